@@ -1,0 +1,60 @@
+CACHE := $(CURDIR)/.cache
+
+# The sandbox's Kubernetes: conda-forge's build where micromamba is on the PATH, else one from tools/.
+KUBERNETES_FROM ?= $(if $(shell command -v micromamba),conda-forge,source)
+ifeq ($(KUBERNETES_FROM),conda-forge)
+KUBERNETES_VERSION ?= 1.34.3
+else
+KUBERNETES_VERSION := $(shell awk '$$1 == "k8s.io/kubernetes" { print substr($$2, 2) }' tools/go.mod)
+endif
+ifeq ($(KUBEBUILDER_ASSETS),)
+KUBEBUILDER_ASSETS := $(CACHE)/kubernetes-$(KUBERNETES_VERSION)
+CONTROL_PLANE := $(KUBEBUILDER_ASSETS)/ready
+endif
+export KUBEBUILDER_ASSETS
+
+GENERATED := api/v1/zz_generated.deepcopy.go internal/install/manifests
+
+.PHONY: build demo test lint generate check-generated control-plane clean
+
+build: ## bin/snug
+	go build -o bin/snug ./cmd/snug
+
+demo: control-plane ## snug on a small simulated cluster
+	@echo "Compiling snug and the demo (the first time, about 5 minutes on two cores)..."
+	@go build -o bin/ ./cmd/snug ./test/demo
+	@exec bin/demo --snug bin/snug
+
+test: control-plane ## unit and end-to-end tests
+	go test -timeout 30m $(TESTFLAGS) ./...
+
+lint: $(CACHE)/bin/golangci-lint ## go vet and golangci-lint, on both modules
+	go vet ./...
+	go -C tools vet ./...
+	$< run ./...
+	cd tools && $< run --config ../.golangci.yaml ./...
+
+generate: $(CACHE)/bin/controller-gen ## deep copies, CRDs and RBAC
+	$< object crd rbac:roleName=snug paths=./api/... paths=./internal/operator/... \
+		output:crd:dir=internal/install/manifests output:rbac:dir=internal/install/manifests
+
+check-generated: ## fails if make generate or go mod tidy would change anything
+	go mod tidy -diff
+	@before=$$(find $(GENERATED) -type f | sort | xargs cksum) && $(MAKE) --no-print-directory generate && \
+	test "$$before" = "$$(find $(GENERATED) -type f | sort | xargs cksum)" || \
+	{ echo "Generated files were out of date: commit the result of make generate." >&2; exit 1; }
+
+control-plane: $(CONTROL_PLANE) ## etcd, kube-apiserver and kube-controller-manager, once
+
+clean:
+	rm -rf bin $(CACHE)
+
+$(CACHE)/kubernetes-%/ready:
+	@tools/control-plane.sh $(KUBERNETES_FROM) $* $(@D)
+	@touch $@
+
+$(CACHE)/bin/golangci-lint: tools/go.mod
+	go -C tools build -o $@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+$(CACHE)/bin/controller-gen: tools/go.mod
+	go -C tools build -o $@ sigs.k8s.io/controller-tools/cmd/controller-gen

@@ -1,0 +1,12 @@
+// Command snug keeps Kubernetes workloads the right size.
+package main
+
+import (
+	"os"
+
+	"github.com/snug-k8s/snug/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Main())
+}

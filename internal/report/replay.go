@@ -1,0 +1,103 @@
+package report
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/sizing"
+)
+
+// Outcome is what a strategy did with one container.
+type Outcome struct {
+	Subject
+	Changes []sizing.Change
+	Score   sizing.Score
+}
+
+// Replay is the result of snug replay.
+type Replay struct {
+	Strategies []Figures `json:"strategies"`
+}
+
+// Figures sum up a strategy over all containers. Lower is better. A figure with nothing to go on is null.
+type Figures struct {
+	Strategy   string `json:"strategy"`
+	Containers int    `json:"containers"`
+	Samples    int    `json:"samples"`
+	// CPUReserved and MemoryReserved are requests over use.
+	CPUReserved    *float64 `json:"cpuReserved"`
+	MemoryReserved *float64 `json:"memoryReserved"`
+	// CPUShort is the share of samples above the CPU request.
+	CPUShort *float64 `json:"cpuShort"`
+	// MemoryOverruns is the share of container-days with a sample above the memory request.
+	MemoryOverruns *float64 `json:"memoryOverruns"`
+	ChangesPerDay  *float64 `json:"changesPerDay"`
+}
+
+// Add appends a strategy's figures.
+func (r *Replay) Add(strategy string, outcomes []Outcome) {
+	var total sizing.Score
+	for _, outcome := range outcomes {
+		total = total.Plus(outcome.Score)
+	}
+	r.Strategies = append(r.Strategies, Figures{
+		Strategy:       strategy,
+		Containers:     len(outcomes),
+		Samples:        total.Samples,
+		CPUReserved:    ratio(total.CoresReserved, total.CoresUsed),
+		MemoryReserved: ratio(total.BytesReserved, total.BytesUsed),
+		CPUShort:       ratio(total.ShortSamples, total.Samples),
+		MemoryOverruns: ratio(total.OverrunDays, total.Days),
+		ChangesPerDay:  ratio(total.Changes, total.Days),
+	})
+}
+
+func ratio[N int | float64](part, whole N) *float64 {
+	value := math.Round(float64(part)/float64(whole)*1e5) / 1e5
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		return nil
+	}
+	return &value
+}
+
+// WriteTable writes a row per strategy.
+func (r *Replay) WriteTable(to io.Writer) error {
+	cell := func(format string, figure *float64, scale float64) string {
+		if figure == nil {
+			return "-"
+		}
+		return fmt.Sprintf(format, *figure*scale)
+	}
+	rows := [][]string{{"STRATEGY", "CPU RESERVED", "CPU SHORT", "MEMORY RESERVED", "MEMORY OVERRUNS", "CHANGES A DAY"}}
+	for _, f := range r.Strategies {
+		rows = append(rows, []string{
+			f.Strategy,
+			cell("%.2fx use", f.CPUReserved, 1), cell("%.2f%% of samples", f.CPUShort, 100),
+			cell("%.2fx use", f.MemoryReserved, 1), cell("%.2f%% of days", f.MemoryOverruns, 100),
+			cell("%.2f", f.ChangesPerDay, 1),
+		})
+	}
+	return writeTable(to, rows)
+}
+
+// WriteTimeline writes a CSV row per change.
+func WriteTimeline(to io.Writer, outcomes []Outcome) error {
+	rows := [][]string{{"timestamp", "namespace", "workload", "container", "cpu_request_cores", "memory_request_bytes"}}
+	for _, o := range outcomes {
+		for _, change := range o.Changes {
+			// Rounding up keeps a row from standing before a sample that it was decided from.
+			second := change.Time.Add(time.Second - 1).Unix()
+			rows = append(rows, []string{
+				strconv.FormatInt(second, 10), o.Namespace, o.Workload, o.Container,
+				strconv.FormatFloat(float64(change.Request[compute.CPU])/compute.Core, 'f', -1, 64),
+				strconv.FormatInt(change.Request[compute.Memory], 10),
+			})
+		}
+	}
+	return csv.NewWriter(to).WriteAll(rows)
+}

@@ -1,0 +1,40 @@
+// Package report lays out results for people and for programs.
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+)
+
+// Subject names a container of a workload.
+type Subject struct {
+	Namespace string `json:"namespace"`
+	Workload  string `json:"workload"`
+	Kind      string `json:"kind,omitempty"`
+	Container string `json:"container"`
+}
+
+func (s Subject) workload() string {
+	if s.Kind == "" {
+		return s.Workload
+	}
+	return s.Kind + "/" + s.Workload
+}
+
+// WriteJSON writes a report as indented JSON.
+func WriteJSON[Report Scan | Replay](to io.Writer, report Report) error {
+	encoder := json.NewEncoder(to)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(report)
+}
+
+func writeTable(to io.Writer, rows [][]string) error {
+	table := tabwriter.NewWriter(to, 0, 0, 3, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	return table.Flush()
+}

@@ -1,0 +1,78 @@
+// Package sizing turns a container's history into requests, with a reason for each.
+package sizing
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/snug-k8s/snug/internal/compute"
+)
+
+// Recommendation is what one container needs, before any policy.
+type Recommendation struct {
+	// Request is zero for a resource that nothing is known about.
+	Request compute.Amounts
+	// Reason explains each request as of when it last moved, so the two change together.
+	Reason [2]Reason
+	// MemoryLimit is the lowest limit that clears every remembered peak and OOM kill.
+	MemoryLimit int64
+	// Doubt says why the recommendation may only raise a request. It is empty when confidence is high.
+	Doubt string
+}
+
+// Confident reports whether the recommendation may also lower a request.
+func (r Recommendation) Confident() bool { return r.Doubt == "" }
+
+// Starting is the recommendation that a container's present requests amount to. Given as the
+// previous one, it keeps a request that is about right from moving at all.
+func Starting(requests compute.Amounts) Recommendation {
+	return Recommendation{Request: requests, Reason: [2]Reason{{Basis: AboutRight}, {Basis: AboutRight}}}
+}
+
+// Basis is what a request was derived from.
+type Basis string
+
+// The bases of a request.
+const (
+	NoData     Basis = ""
+	BusyUse    Basis = "BusyUse"
+	Peak       Basis = "Peak"
+	OOMKill    Basis = "OOMKill"
+	Floor      Basis = "Floor"
+	AboutRight Basis = "AboutRight"
+)
+
+// Reason is how a request came about.
+type Reason struct {
+	Basis Basis
+	// Observed is the measured amount behind the request.
+	Observed int64
+}
+
+// Explain says in words how the request for a resource came about.
+func (r Recommendation) Explain(resource compute.Resource) string {
+	reason := r.Reason[resource]
+	observed := resource.Format(resource.RoundUp(reason.Observed))
+	switch reason.Basis {
+	case BusyUse:
+		return fmt.Sprintf("uses %s at busy times, plus headroom", observed)
+	case Peak:
+		return fmt.Sprintf("peaks at %s, plus headroom", observed)
+	case OOMKill:
+		return "raised after an OOM kill at " + resource.Format(reason.Observed)
+	case Floor:
+		return fmt.Sprintf("uses only %s, so gets the least that snug recommends", observed)
+	case AboutRight:
+		return "the present request is about right"
+	default:
+		return "no samples yet"
+	}
+}
+
+// Options are the settings of a strategy.
+type Options struct {
+	// MinHistory is how much history gives confidence.
+	MinHistory time.Duration
+	// Periodic marks a workload that runs jobs, whose history counts in runs.
+	Periodic bool
+}

@@ -1,0 +1,126 @@
+package sizing
+
+import (
+	"math"
+	"time"
+
+	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/usage"
+)
+
+// Windows count sampled time, so a gap makes them reach further back instead of thinning them.
+const (
+	cpuWindow    = 7 * 24 * time.Hour // each weekday weighs the same
+	memoryWindow = 8 * 24 * time.Hour // a weekly peak is still in it when the next one comes
+)
+
+// busyShare is the share of hourly medians and P90s that count as busier than "busy".
+const busyShare = 0.05
+
+// The least that is recommended.
+const (
+	leastCPU    = 10
+	leastMemory = 32 * compute.MiB
+)
+
+// After an OOM kill, memory rises by this factor, and by at least this amount.
+const (
+	killFactor = 1.25
+	killBump   = 100 * compute.MiB
+)
+
+// band is a dead band, in multiples of observed use. A request stays while it is between low and
+// high, and otherwise moves to target.
+type band struct{ low, target, high float64 }
+
+func cpuBand() band    { return band{low: 1.02, target: 1.08, high: 1.20} }
+func memoryBand() band { return band{low: 1.05, target: 1.12, high: 1.25} }
+func limitBand() band  { return band{low: 1.10, target: 1.20, high: 1.40} }
+
+// settle returns previous if it is within the band and no less than least, else the band's target.
+func (b band) settle(r compute.Resource, previous, observed, least int64) int64 {
+	low := max(compute.Scale(observed, b.low), least)
+	target := r.RoundUp(max(compute.Scale(observed, b.target), least))
+	if previous >= low && previous <= compute.Scale(target, b.high/b.target) {
+		return previous
+	}
+	return target
+}
+
+// Steady recommends the requests that one would put in Git. They differ from the previous ones
+// only when use has clearly moved.
+func Steady(history *usage.History, previous Recommendation, options Options) Recommendation {
+	next := Recommendation{Doubt: doubt(history, options)}
+	decide := func(r compute.Resource, b band, reason Reason, observed, least int64) {
+		if reason.Basis != OOMKill && compute.Scale(observed, b.target) < least {
+			reason.Basis = Floor
+		}
+		next.Request[r], next.Reason[r] = b.settle(r, previous.Request[r], observed, least), reason
+		if next.Request[r] == previous.Request[r] {
+			next.Reason[r] = previous.Reason[r]
+		}
+	}
+
+	sampled := !history.Last().IsZero()
+	busy, peak := recentUse(history)
+	if sampled {
+		decide(compute.CPU, cpuBand(), Reason{BusyUse, busy}, busy, leastCPU)
+	}
+
+	window := memoryWindow
+	longPeak := history.Peaks().MemoryPeak.Bytes()
+	if options.Periodic {
+		// The heavy run may be the one at the end of the month.
+		window, peak = usage.DaysKept*24*time.Hour, longPeak
+	}
+	killedAt, afterKill := killNeed(history, window)
+	switch {
+	case afterKill > compute.Scale(peak, memoryBand().target):
+		decide(compute.Memory, memoryBand(), Reason{OOMKill, killedAt}, peak, afterKill)
+	case sampled:
+		decide(compute.Memory, memoryBand(), Reason{Peak, peak}, peak, max(afterKill, leastMemory))
+	default:
+		return next
+	}
+	_, afterKill = killNeed(history, usage.DaysKept*24*time.Hour)
+	next.MemoryLimit = limitBand().settle(compute.Memory, previous.MemoryLimit, longPeak, max(afterKill, leastMemory))
+	return next
+}
+
+// recentUse returns one pod's CPU at busy times, and its peak memory. Hourly CPU peaks are left
+// out: they grow with the number of samples, and a short burst is what spare CPU on the node is for.
+func recentUse(history *usage.History) (busyCPU, peakMemory int64) {
+	var seconds [usage.Levels]int32
+	var covered time.Duration
+	var total int32
+	var busy, peak usage.Level
+	for _, hour := range history.Hours() {
+		if covered < cpuWindow {
+			weight := int32(hour.Covered / time.Second)
+			seconds[hour.CPUMedian] += weight
+			seconds[hour.CPUP90] += weight
+			total += 2 * weight
+			busy = max(busy, hour.CPUP90)
+		}
+		peak = max(peak, hour.MemoryPeak)
+		if covered += hour.Covered; covered >= memoryWindow {
+			break
+		}
+	}
+	for above := int32(busyShare * float64(total)); busy > 0; busy-- {
+		if above -= seconds[busy]; above < 0 {
+			break
+		}
+	}
+	return int64(math.Round(busy.Cores() * compute.Core)), peak.Bytes()
+}
+
+// killNeed returns the limit of an OOM kill within the window, and the memory that answers it.
+// It starts from the limit and not from an earlier answer, so kills under a cap don't compound.
+func killNeed(history *usage.History, window time.Duration) (limit, need int64) {
+	kill, killed := history.Kill()
+	if !killed || history.Last().Sub(kill.Time) > window {
+		return 0, 0
+	}
+	return kill.Limit, max(compute.Scale(kill.Limit, killFactor), kill.Limit+killBump)
+}

@@ -1,0 +1,175 @@
+package usage
+
+import (
+	"iter"
+	"slices"
+	"time"
+)
+
+// How far a History reaches back from its newest sample.
+const (
+	HoursKept = 14 * 24 // a weekly peak is seen twice
+	DaysKept  = 35      // a month-end peak is seen once
+)
+
+const (
+	hourMillis = int64(time.Hour / time.Millisecond)
+	dayMillis  = 24 * hourMillis
+)
+
+// History is one container's usage across a workload's pods. It takes under 4 KiB and holds no
+// pointer, however many samples pass through. The zero value is empty and ready for use.
+//
+// It ages only as samples arrive, so an outage of the source takes nothing away.
+type History struct {
+	first, last int64 // Unix milliseconds
+	killedAt    int64
+	killedBytes int64
+	open        openHour
+	runs        Runs
+	days        [DaysKept]Day         // a ring, by Unix day
+	hours       [HoursKept]packedHour // a ring, by Unix hour
+}
+
+// Add records a round. One that is no newer than the last may be a repeat, so it can only raise
+// the memory peak of its hour.
+func (h *History) Add(round Round) {
+	at := round.Time.UnixMilli()
+	if at <= 0 || !slices.ContainsFunc(round.Samples, Sample.Plausible) {
+		return
+	}
+	if at <= h.last {
+		h.addLate(at, round.Samples)
+		return
+	}
+	span := max(min(round.Span, time.Hour).Milliseconds(), 1)
+	span = min(span, at-h.last)
+	h.advance(at)
+
+	slot := &h.hours[at/hourMillis%HoursKept]
+	hour := slot.unpack()
+	h.open.add(&hour, round.Samples, time.Duration(span)*time.Millisecond)
+	*slot = hour.pack()
+
+	day := &h.days[at/dayMillis%DaysKept]
+	day.CPUPeak, day.MemoryPeak = max(day.CPUPeak, hour.CPUPeak), max(day.MemoryPeak, hour.MemoryPeak)
+	h.runs.add(round.Run)
+}
+
+// advance makes at the newest time, and empties the slots that the rings pass on the way.
+func (h *History) advance(at int64) {
+	if at/hourMillis != h.last/hourMillis {
+		h.open = openHour{}
+	}
+	clearRing(h.hours[:], h.last/hourMillis, at/hourMillis)
+	clearRing(h.days[:], h.last/dayMillis, at/dayMillis)
+	if at-h.last > DaysKept*dayMillis || h.first == 0 {
+		h.first = at
+		if h.last != 0 {
+			h.runs = Runs{}
+		}
+	}
+	h.last = at
+}
+
+func clearRing[T any](ring []T, after, through int64) {
+	size := int64(len(ring))
+	var empty T
+	for i := max(after, through-size) + 1; i <= through; i++ {
+		ring[i%size] = empty
+	}
+}
+
+func (h *History) addLate(at int64, samples []Sample) {
+	var peak Level
+	for _, s := range samples {
+		if s.Plausible() {
+			peak = max(peak, bytesLevel(s.Bytes))
+		}
+	}
+	if h.last/hourMillis-at/hourMillis < HoursKept {
+		slot := &h.hours[at/hourMillis%HoursKept]
+		hour := slot.unpack()
+		hour.MemoryPeak = max(hour.MemoryPeak, peak)
+		*slot = hour.pack()
+	}
+	if h.last/dayMillis-at/dayMillis < DaysKept {
+		day := &h.days[at/dayMillis%DaysKept]
+		day.MemoryPeak = max(day.MemoryPeak, peak)
+	}
+}
+
+// AddRun records the outcome of a job's run, apart from any round.
+func (h *History) AddRun(outcome RunOutcome) { h.runs.add(outcome) }
+
+// Kill is an OOM kill.
+type Kill struct {
+	Time time.Time
+	// Limit is the memory that was not enough, in bytes.
+	Limit int64
+}
+
+// AddKill records an OOM kill. Kills within DaysKept of each other merge: the latest time, the highest limit.
+func (h *History) AddKill(kill Kill) {
+	at := kill.Time.UnixMilli()
+	switch {
+	case at <= 0 || h.killedAt-at > DaysKept*dayMillis:
+	case at-h.killedAt > DaysKept*dayMillis:
+		h.killedAt, h.killedBytes = at, kill.Limit
+	default:
+		h.killedAt, h.killedBytes = max(h.killedAt, at), max(h.killedBytes, kill.Limit)
+	}
+}
+
+// Kill returns the merged OOM kills, if there were any.
+func (h *History) Kill() (Kill, bool) {
+	return Kill{Time: timeOf(h.killedAt), Limit: h.killedBytes}, h.killedAt != 0
+}
+
+// Runs returns the outcomes of a job's recent runs.
+func (h *History) Runs() Runs { return h.runs }
+
+// First is the time of the first sample, or zero.
+func (h *History) First() time.Time { return timeOf(h.first) }
+
+// Last is the time of the newest sample, or zero.
+func (h *History) Last() time.Time { return timeOf(h.last) }
+
+func timeOf(millis int64) time.Time {
+	if millis == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(millis).UTC()
+}
+
+// Covered is how much time the hourly summaries stand for, gaps left out.
+func (h *History) Covered() time.Duration {
+	var grains time.Duration
+	for i := range h.hours {
+		grains += time.Duration(h.hours[i].covered)
+	}
+	grains -= time.Duration(h.hours[h.last/hourMillis%HoursKept].covered)
+	return grains*coverageGrain + h.open.covered()
+}
+
+// Hours yields the hours that have data, newest first, each with its age in hours before Last.
+func (h *History) Hours() iter.Seq2[int, Hour] {
+	return func(yield func(int, Hour) bool) {
+		newest := int(h.last / hourMillis % HoursKept)
+		for age := range HoursKept {
+			slot := &h.hours[(newest-age+HoursKept)%HoursKept]
+			if *slot != (packedHour{}) && !yield(age, slot.unpack()) {
+				return
+			}
+		}
+	}
+}
+
+// Peaks returns the highest daily peaks of the last DaysKept days.
+func (h *History) Peaks() Day {
+	var peaks Day
+	for _, day := range h.days {
+		peaks = Day{max(peaks.CPUPeak, day.CPUPeak), max(peaks.MemoryPeak, day.MemoryPeak)}
+	}
+	return peaks
+}
