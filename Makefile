@@ -37,6 +37,11 @@ lint: $(CACHE)/bin/golangci-lint ## go vet and golangci-lint, on both modules
 generate: $(CACHE)/bin/controller-gen ## deep copies, CRDs and RBAC
 	$< object crd rbac:roleName=snug paths=./api/... paths=./internal/operator/... \
 		output:crd:dir=internal/install/manifests output:rbac:dir=internal/install/manifests
+	@# controller-gen fails on a map in the package's checkpoint type, whose CRD snug doesn't need.
+	rm -rf $(CACHE)/vpa
+	! $< crd:allowDangerousTypes=true paths=k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1 \
+		output:crd:dir=$(CACHE)/vpa 2>&1 | grep '\.go:' | grep -v 'map keys must be strings'
+	cp $(CACHE)/vpa/autoscaling.k8s.io_verticalpodautoscalers.yaml internal/install/manifests
 
 check-generated: ## fails if make generate or go mod tidy would change anything
 	go mod tidy -diff

@@ -67,6 +67,6 @@ func newRoot(e *env) *cobra.Command {
 		"Global Flags:\n{{.InheritedFlags.FlagUsages | trimTrailingWhitespaces}}",
 		"kubectl's connection flags, such as --kubeconfig and --context, work too.",
 	).Replace(root.UsageTemplate()))
-	root.AddCommand(newScan(e), newReplay(e))
+	root.AddCommand(newInstall(e), newRun(e), newScan(e), newReplay(e), newPause(e), newResume(e), newRevert(e))
 	return root
 }

@@ -45,7 +45,7 @@ func (r Resource) Amount(q resource.Quantity) int64 {
 	switch {
 	case q.Sign() <= 0:
 		return 0
-	case q.Cmp(r.Quantity(Unbounded)) >= 0:
+	case q.AsApproximateFloat64() >= Unbounded, r == CPU && q.AsApproximateFloat64() >= Unbounded/Core:
 		return Unbounded
 	case r == CPU:
 		return q.MilliValue()
@@ -128,7 +128,8 @@ func (a Amounts) Max(b Amounts) Amounts {
 
 // Size is a container's requests and limits.
 type Size struct {
-	Request, Limit Amounts
+	Request Amounts `json:"request,omitzero"`
+	Limit   Amounts `json:"limit,omitzero"`
 }
 
 // SizeOf picks CPU and memory out of a container's resources.

@@ -11,13 +11,13 @@ import (
 // Recommendation is what one container needs, before any policy.
 type Recommendation struct {
 	// Request is zero for a resource that nothing is known about.
-	Request compute.Amounts
+	Request compute.Amounts `json:"request"`
 	// Reason explains each request as of when it last moved, so the two change together.
-	Reason [2]Reason
+	Reason [2]Reason `json:"reason"`
 	// MemoryLimit is the lowest limit that clears every remembered peak and OOM kill.
-	MemoryLimit int64
+	MemoryLimit int64 `json:"memoryLimit,omitempty"`
 	// Doubt says why the recommendation may only raise a request. It is empty when confidence is high.
-	Doubt string
+	Doubt string `json:"doubt,omitempty"`
 }
 
 // Confident reports whether the recommendation may also lower a request.
@@ -44,9 +44,9 @@ const (
 
 // Reason is how a request came about.
 type Reason struct {
-	Basis Basis
+	Basis Basis `json:"basis,omitempty"`
 	// Observed is the measured amount behind the request.
-	Observed int64
+	Observed int64 `json:"observed,omitempty"`
 }
 
 // Explain says in words how the request for a resource came about.
@@ -75,4 +75,7 @@ type Options struct {
 	MinHistory time.Duration
 	// Periodic marks a workload that runs jobs, whose history counts in runs.
 	Periodic bool
+	// KillFactor and KillBump replace the default rise after an OOM kill, unless zero.
+	KillFactor float64
+	KillBump   int64
 }

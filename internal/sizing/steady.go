@@ -1,6 +1,7 @@
 package sizing
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -16,6 +17,9 @@ const (
 
 // busyShare is the share of hourly medians and P90s that count as busier than "busy".
 const busyShare = 0.05
+
+// LimitHeadroom is the least by which Recommendation.MemoryLimit clears a peak.
+const LimitHeadroom = 1.10
 
 // The least that is recommended.
 const (
@@ -35,7 +39,7 @@ type band struct{ low, target, high float64 }
 
 func cpuBand() band    { return band{low: 1.02, target: 1.08, high: 1.20} }
 func memoryBand() band { return band{low: 1.05, target: 1.12, high: 1.25} }
-func limitBand() band  { return band{low: 1.10, target: 1.20, high: 1.40} }
+func limitBand() band  { return band{low: LimitHeadroom, target: 1.20, high: 1.40} }
 
 // settle returns previous if it is within the band and no less than least, else the band's target.
 func (b band) settle(r compute.Resource, previous, observed, least int64) int64 {
@@ -73,7 +77,7 @@ func Steady(history *usage.History, previous Recommendation, options Options) Re
 		// The heavy run may be the one at the end of the month.
 		window, peak = usage.DaysKept*24*time.Hour, longPeak
 	}
-	killedAt, afterKill := killNeed(history, window)
+	killedAt, afterKill := killNeed(history, window, options)
 	switch {
 	case afterKill > compute.Scale(peak, memoryBand().target):
 		decide(compute.Memory, memoryBand(), Reason{OOMKill, killedAt}, peak, afterKill)
@@ -82,7 +86,7 @@ func Steady(history *usage.History, previous Recommendation, options Options) Re
 	default:
 		return next
 	}
-	_, afterKill = killNeed(history, usage.DaysKept*24*time.Hour)
+	_, afterKill = killNeed(history, usage.DaysKept*24*time.Hour, options)
 	next.MemoryLimit = limitBand().settle(compute.Memory, previous.MemoryLimit, longPeak, max(afterKill, leastMemory))
 	return next
 }
@@ -117,10 +121,10 @@ func recentUse(history *usage.History) (busyCPU, peakMemory int64) {
 
 // killNeed returns the limit of an OOM kill within the window, and the memory that answers it.
 // It starts from the limit and not from an earlier answer, so kills under a cap don't compound.
-func killNeed(history *usage.History, window time.Duration) (limit, need int64) {
+func killNeed(history *usage.History, window time.Duration, options Options) (limit, need int64) {
 	kill, killed := history.Kill()
 	if !killed || history.Last().Sub(kill.Time) > window {
 		return 0, 0
 	}
-	return kill.Limit, max(compute.Scale(kill.Limit, killFactor), kill.Limit+killBump)
+	return kill.Limit, max(compute.Scale(kill.Limit, cmp.Or(options.KillFactor, killFactor)), kill.Limit+cmp.Or(options.KillBump, killBump))
 }

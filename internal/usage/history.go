@@ -99,6 +99,35 @@ func (h *History) addLate(at int64, samples []Sample) {
 	}
 }
 
+// Summary stands for a stretch of time that is known only as a distribution.
+type Summary struct {
+	From, To              time.Time
+	MedianCores, P90Cores float64
+	PeakBytes             int64
+}
+
+// Backfill gives the summary to each of its whole hours that has no data of its own. Those hours
+// have no totals and no replicas.
+func (h *History) Backfill(s Summary) {
+	from, to := s.From.UnixMilli()/hourMillis+1, s.To.UnixMilli()/hourMillis
+	if from <= 0 || from >= to {
+		return
+	}
+	if end := to * hourMillis; end > h.last {
+		h.advance(end)
+	}
+	hour := Hour{Covered: time.Hour, CPUMedian: coresLevel(s.MedianCores), CPUP90: coresLevel(s.P90Cores), MemoryPeak: bytesLevel(s.PeakBytes)}
+	hour.CPUPeak = hour.CPUP90
+	for n := max(from, h.last/hourMillis-HoursKept+1); n < to; n++ {
+		if slot := &h.hours[n%HoursKept]; slot.covered == 0 {
+			*slot = hour.pack()
+			day := &h.days[n/24%DaysKept]
+			day.CPUPeak, day.MemoryPeak = max(day.CPUPeak, hour.CPUPeak), max(day.MemoryPeak, hour.MemoryPeak)
+			h.first = min(h.first, n*hourMillis)
+		}
+	}
+}
+
 // AddRun records the outcome of a job's run, apart from any round.
 func (h *History) AddRun(outcome RunOutcome) { h.runs.add(outcome) }
 

@@ -75,7 +75,9 @@ func TestFilesAsPeopleSaveThemReadAsTheCleanOne(t *testing.T) {
 }
 
 func TestErrorsGiveFileLineAndCause(t *testing.T) {
-	third := func(from, to string) string { return Header + "\n" + row1 + "\n" + strings.Replace(row2, from, to, 1) + "\n" }
+	third := func(from, to string) string {
+		return Header + "\n" + row1 + "\n" + strings.Replace(row2, from, to, 1) + "\n"
+	}
 	for _, tc := range []struct{ text, want string }{
 		{"", "usage.csv:1: no header found"},
 		{row1, "usage.csv:1: no header found"},

@@ -65,6 +65,9 @@ func (s *Series) tidy() {
 	s.points, s.podIndex = kept, nil
 }
 
+// Last is the time of the newest sample.
+func (s *Series) Last() time.Time { return time.UnixMilli(s.points[len(s.points)-1].millis).UTC() }
+
 // History runs the whole series through a fresh History.
 func (s *Series) History() *usage.History {
 	history := &usage.History{}

@@ -1,0 +1,81 @@
+package v1
+
+import (
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// The conditions of an Autoscaler.
+const (
+	// ConditionReady is true while snug finds the target, sees its usage and has a recommendation.
+	ConditionReady = "Ready"
+	// ConditionApplied is true when every pod has what is recommended. Otherwise its reason says what holds it back.
+	ConditionApplied = "Applied"
+)
+
+// AutoscalerStatus is what snug recommends, and why it has or hasn't acted.
+type AutoscalerStatus struct {
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// CPU is the recommended request of a whole pod, in the largest workload.
+	CPU *resource.Quantity `json:"cpu,omitempty"`
+	// Memory is the recommended request of a whole pod, in the largest workload.
+	Memory *resource.Quantity `json:"memory,omitempty"`
+	// Replicas counts the live pods of all workloads.
+	Replicas *int32 `json:"replicas,omitempty"`
+
+	// Workloads lists what the target covers.
+	// +listType=atomic
+	Workloads []WorkloadStatus `json:"workloads,omitempty"`
+}
+
+// WorkloadStatus is the sizing of one workload.
+type WorkloadStatus struct {
+	TargetRef `json:",inline"`
+
+	Replicas int32 `json:"replicas"`
+	// ScaleTarget is what an HPA would name, if the workload can be scaled.
+	ScaleTarget *TargetRef `json:"scaleTarget,omitempty"`
+	// Source is the object that a person edits, as Kind/name, or "unknown" with the cause.
+	Source string `json:"source"`
+
+	// +listType=atomic
+	Containers []ContainerStatus `json:"containers,omitempty"`
+	// Holds say why something was not changed.
+	// +listType=atomic
+	Holds []Hold `json:"holds,omitempty"`
+}
+
+// ContainerStatus is the recommendation for one container.
+type ContainerStatus struct {
+	Name string `json:"name"`
+	// Confidence is High, or Low with the cause in Doubt. A recommendation in doubt only raises.
+	Confidence string `json:"confidence"`
+	Doubt      string `json:"doubt,omitempty"`
+
+	CPU    *ResourceStatus `json:"cpu,omitempty"`
+	Memory *ResourceStatus `json:"memory,omitempty"`
+
+	// SourceField is where the source keeps this container's resources, if snug knows.
+	SourceField string `json:"sourceField,omitempty"`
+}
+
+// ResourceStatus is the recommendation for CPU or memory, with every bound applied.
+type ResourceStatus struct {
+	Request resource.Quantity  `json:"request"`
+	Limit   *resource.Quantity `json:"limit,omitempty"`
+	// Current is the highest request in force in a pod.
+	Current *resource.Quantity `json:"current,omitempty"`
+	// Reason says how the request came about.
+	Reason string `json:"reason"`
+}
+
+// Hold says why something was not changed.
+type Hold struct {
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+}

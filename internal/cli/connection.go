@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+func (e *env) restConfig() (*rest.Config, error) {
+	config, err := e.connection.ToRESTConfig()
+	// With nothing configured, the loader falls back to kubectl's old default.
+	if clientcmd.IsEmptyConfig(err) || err == nil && config.Host == "http://localhost:8080" && *e.connection.APIServer == "" {
+		return nil, errors.New("no cluster is configured: set KUBECONFIG or --kubeconfig")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	config.UserAgent, config.QPS, config.Burst = "snug", 50, 100
+	return config, nil
+}
+
+func (e *env) client() (client.Client, error) {
+	config, err := e.restConfig()
+	if err != nil {
+		return nil, err
+	}
+	e.logger(slog.LevelError)
+	return client.New(config, client.Options{FieldOwner: "snug"})
+}
+
+// logger also sends the Kubernetes libraries' logs to stderr, in the same form.
+func (e *env) logger(level slog.Level) logr.Logger {
+	log := logr.FromSlogHandler(slog.NewTextHandler(e.ErrOut, &slog.HandlerOptions{Level: level}))
+	klog.SetLogger(log)
+	ctrllog.SetLogger(log)
+	return log
+}
+
+func stateNamespaceFlag(cmd *cobra.Command, target *string) {
+	cmd.Flags().StringVar(target, "state-namespace", "snug-system", "namespace of snug's history and state")
+}

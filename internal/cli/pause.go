@@ -1,0 +1,157 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	snugv1 "github.com/snug-k8s/snug/api/v1"
+	"github.com/snug-k8s/snug/internal/pause"
+	"github.com/snug-k8s/snug/internal/workload"
+)
+
+// switchCommand is pause, resume or revert.
+type switchCommand struct {
+	name, short string
+	// setting is empty for resume.
+	setting, done string
+
+	all            bool
+	stateNamespace string
+}
+
+func newPause(e *env) *cobra.Command {
+	return (&switchCommand{
+		name: "pause", short: "Stop every change to a workload, at admission too",
+		setting: pause.Paused, done: "Paused %s. Running pods keep their size, and new ones start as their template says.",
+	}).command(e)
+}
+
+func newResume(e *env) *cobra.Command {
+	return (&switchCommand{name: "resume", short: "Go on after a pause or a revert", done: "Resumed %s."}).command(e)
+}
+
+func newRevert(e *env) *cobra.Command {
+	return (&switchCommand{
+		name: "revert", short: "Pause, and put the template's values back",
+		setting: pause.Reverted, done: "Paused %s. The running operator now puts the template's values back; the status names any that it can't.",
+	}).command(e)
+}
+
+func (s *switchCommand) command(e *env) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     s.name + " KIND/NAME | --all",
+		Short:   s.short,
+		Example: fmt.Sprintf("  snug %s deployment/web -n shop\n  snug %[1]s --all", s.name),
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return s.run(cmd.Context(), e, args) },
+	}
+	cmd.Flags().BoolVar(&s.all, "all", false, "every workload in the cluster")
+	stateNamespaceFlag(cmd, &s.stateNamespace)
+	return cmd
+}
+
+func (s *switchCommand) run(ctx context.Context, e *env, args []string) error {
+	switch {
+	case s.all == (len(args) == 1):
+		return errors.New("give either KIND/NAME, such as deployment/web, or --all")
+	case s.all && *e.connection.Namespace != "":
+		return errors.New("--all means the whole cluster: leave out --namespace, or name a workload")
+	}
+	api, err := e.client()
+	if err != nil {
+		return err
+	}
+	key, subject := pause.All, "the whole cluster"
+	if !s.all {
+		ref, err := e.findOwner(ctx, api, args[0], s.setting != "")
+		if err != nil {
+			return err
+		}
+		key, subject = pause.Key(ref), ref.String()+" in "+ref.Namespace
+	}
+	wasSet, left, err := s.flip(ctx, api, key)
+	switch {
+	case apierrors.IsNotFound(err):
+		return fmt.Errorf("the state namespace %s is missing: is snug installed? See --state-namespace", s.stateNamespace)
+	case err != nil:
+		return err
+	case s.setting == "" && left[pause.All] != "":
+		return fmt.Errorf("%s stays paused with the whole cluster: run snug resume --all", subject)
+	case s.setting == "" && !wasSet:
+		fmt.Fprintf(e.ErrOut, "There was no pause on %s.\n", subject)
+	default:
+		fmt.Fprintf(e.ErrOut, s.done+"\n", subject)
+	}
+	return nil
+}
+
+// flip sets or clears a switch. Resuming all clears every one.
+func (s *switchCommand) flip(ctx context.Context, api client.Client, key string) (wasSet bool, left pause.Switches, _ error) {
+	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+	err := retry.OnError(retry.DefaultRetry, raced, func() error {
+		switches := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: s.stateNamespace, Name: pause.ConfigMap}, Data: map[string]string{}}
+		if err := api.Get(ctx, client.ObjectKeyFromObject(switches), switches); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		if switches.Data == nil {
+			switches.Data = map[string]string{}
+		}
+		left, wasSet = switches.Data, switches.Data[key] != "" || s.all && len(switches.Data) > 0
+		switch {
+		case s.setting != "":
+			left[key] = s.setting
+		case s.all:
+			clear(left)
+		default:
+			delete(left, key)
+		}
+		if switches.ResourceVersion == "" {
+			return api.Create(ctx, switches)
+		}
+		return api.Update(ctx, switches)
+	})
+	return wasSet, left, err
+}
+
+// findOwner reads KIND/NAME as kubectl does, short names included.
+func (e *env) findOwner(ctx context.Context, api client.Client, argument string, mustExist bool) (workload.Ref, error) {
+	kindName, name, _ := strings.Cut(argument, "/")
+	if kindName == "" || name == "" {
+		return workload.Ref{}, fmt.Errorf("%q is not KIND/NAME, such as deployment/web", argument)
+	}
+	namespace, _, err := e.connection.ToRawKubeConfigLoader().Namespace()
+	if err != nil {
+		return workload.Ref{}, err
+	}
+	mapper, err := e.connection.ToRESTMapper()
+	if err != nil {
+		return workload.Ref{}, err
+	}
+	kind, err := mapper.KindFor(schema.ParseGroupResource(strings.ToLower(kindName)).WithVersion(""))
+	if err != nil {
+		return workload.Ref{}, fmt.Errorf("looking up the kind %q: %w", kindName, err)
+	}
+	ref := workload.Ref{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: name}
+	if ref.Group == snugv1.Group || ref.Group == "autoscaling.k8s.io" || !ref.BuiltIn() && !strings.Contains(ref.Group, ".") {
+		return ref, fmt.Errorf("a %s owns no pods: name the workload, such as deployment/web", kind.Kind)
+	}
+	object := &metav1.PartialObjectMetadata{}
+	object.SetGroupVersionKind(kind)
+	if err := api.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object); mustExist && apierrors.IsNotFound(err) {
+		return ref, fmt.Errorf("there is no %s in namespace %s", ref, namespace)
+	}
+	if owner := metav1.GetControllerOf(object); owner != nil && (kind.Kind == "ReplicaSet" || kind.Kind == "Job") {
+		return ref, fmt.Errorf("%s is sized as a part of %s/%s: name that", ref, owner.Kind, owner.Name)
+	}
+	return ref, nil
+}

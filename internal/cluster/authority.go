@@ -1,0 +1,49 @@
+package cluster
+
+import (
+	"slices"
+
+	"github.com/snug-k8s/snug/internal/pause"
+	"github.com/snug-k8s/snug/internal/plan"
+	"github.com/snug-k8s/snug/internal/policy"
+	"github.com/snug-k8s/snug/internal/workload"
+)
+
+// Authority is who decides on a workload, and whether snug may act. The leader and the webhook
+// both ask for it, so they agree.
+type Authority struct {
+	// Winner is nil if no claim that snug serves covers the workload.
+	Winner *Claim
+	// Halt says why nothing may change, and Revert that the template's values are to go back.
+	Halt   *plan.Hold
+	Revert bool
+}
+
+// Policy is the winner's, or the default.
+func (a Authority) Policy() policy.Policy {
+	if a.Winner == nil {
+		return policy.Default()
+	}
+	return a.Winner.Policy
+}
+
+// Authority weighs a workload's claims, given winner first, for the recommender of this name.
+func (v *View) Authority(chain workload.Chain, claims []*Claim, recommender string) (a Authority) {
+	if i := slices.IndexFunc(claims, func(c *Claim) bool { return c.ServedBy(recommender) }); i >= 0 {
+		a.Winner = claims[i]
+	}
+	upstream := v.Facts().UpstreamVPA
+	if i := slices.IndexFunc(claims, func(c *Claim) bool { return c.Origin != policy.FromAutoscaler && c.Acts() }); i >= 0 {
+		if recommender != policy.DefaultRecommender {
+			a.Halt = plan.Holdf(plan.OtherAutoscaler, "as recommender %s, snug leaves it to upstream's updater to apply %s", recommender, claims[i])
+		} else if upstream != "" {
+			a.Halt = plan.Holdf(plan.OtherAutoscaler, "the upstream Vertical Pod Autoscaler is running (%s) and would apply %s too: remove it to let snug act", upstream, claims[i])
+		}
+	}
+	if setting, resume := v.Switches().For(chain.FromWorkload()); setting != "" {
+		// Under another autoscaler, the pods' sizes are not snug's to take back.
+		a.Revert = setting == pause.Reverted && a.Halt == nil
+		a.Halt = plan.Holdf(plan.Paused, "%s by hand; to go on, run snug resume %s", setting, resume)
+	}
+	return a
+}

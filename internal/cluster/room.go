@@ -1,0 +1,55 @@
+package cluster
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/plan"
+	"github.com/snug-k8s/snug/internal/workload"
+)
+
+type node struct {
+	metav1.ObjectMeta
+	allocatable compute.Amounts
+	autoscaled  bool
+}
+
+func nodeOf(n *corev1.Node) *node {
+	kept := &node{ObjectMeta: identity(n), allocatable: compute.AmountsOf(n.Status.Allocatable)}
+	for key := range n.Labels {
+		kept.autoscaled = kept.autoscaled || strings.HasPrefix(key, "karpenter.sh/")
+	}
+	return kept
+}
+
+// largestNode is zero if Karpenter could add a larger one.
+func (v *View) largestNode() (largest compute.Amounts) {
+	for _, n := range typed[*node](v.nodes.List()) {
+		if n.autoscaled {
+			return compute.Amounts{}
+		}
+		largest = largest.Max(n.allocatable)
+	}
+	return largest
+}
+
+// Room is what a pod in a namespace is allowed.
+func (v *View) Room(namespace string, pod *workload.Pod) plan.Room {
+	var rules plan.Namespace
+	for _, limitRange := range byIndex[*corev1.LimitRange](v.limitRanges, cache.NamespaceIndex, namespace) {
+		rules.LimitRanges = append(rules.LimitRanges, *limitRange)
+	}
+	for _, quota := range byIndex[*corev1.ResourceQuota](v.quotas, cache.NamespaceIndex, namespace) {
+		rules.Quotas = append(rules.Quotas, *quota)
+	}
+	return rules.Room(pod, v.Facts().LargestNode)
+}
+
+// Namespace returns a namespace's metadata.
+func (v *View) Namespace(name string) (metav1.Object, bool) {
+	return get[*metav1.ObjectMeta](v.namespaces, name)
+}

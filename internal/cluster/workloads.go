@@ -1,0 +1,114 @@
+package cluster
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/snug-k8s/snug/internal/plan"
+	"github.com/snug-k8s/snug/internal/policy"
+	"github.com/snug-k8s/snug/internal/record"
+	"github.com/snug-k8s/snug/internal/workload"
+)
+
+// Pod is what is kept of a pod.
+type Pod struct {
+	metav1.ObjectMeta
+	Model *workload.Pod
+	// runs is the other autoscaler that the pod is a part of, if any.
+	runs rival
+}
+
+func podOf(pod *corev1.Pod) *Pod {
+	kept := &Pod{ObjectMeta: identity(pod), Model: workload.PodOf(pod), runs: rivalIn(pod)}
+	if hash, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]; mirror {
+		kept.Annotations = map[string]string{corev1.MirrorPodAnnotationKey: hash}
+	}
+	return kept
+}
+
+// Pod finds a pod.
+func (v *View) Pod(namespace, name string) (*Pod, bool) {
+	return get[*Pod](v.pods.GetStore(), namespace+"/"+name)
+}
+
+// OnPod calls changed for every pod there is, and then for each change. Before or after is nil
+// where there is no such pod.
+func (v *View) OnPod(changed func(before, after *Pod)) error {
+	_, err := v.pods.AddEventHandler(handle(changed))
+	return err
+}
+
+// Workload is a workload with its pods.
+type Workload struct {
+	workload.Link
+	Chain    workload.Chain
+	Periodic bool
+	// Pods holds those that have not finished, by name.
+	Pods []*workload.Pod
+	// Claims are sorted with the winner first.
+	Claims []*Claim
+}
+
+// Skipped is a pod that belongs to no workload.
+type Skipped struct {
+	Namespace, Pod string
+	Why            workload.Skip
+}
+
+// Workloads lists the workloads of a namespace, or of all if it is empty, in order.
+func (v *View) Workloads(namespace string) (_ []*Workload, skipped []Skipped) {
+	found := map[workload.Ref]*Workload{}
+	add := func(chain workload.Chain) *Workload {
+		link := chain.Workload()
+		w := found[link.Ref]
+		if w == nil {
+			w = &Workload{}
+			found[link.Ref] = w
+		}
+		// Pods of a deleted workload may linger beside its successor, whose chain is the one to keep.
+		if w.Object == nil {
+			w.Link, w.Chain = link, chain
+		}
+		w.Periodic = w.Periodic || chain.Periodic()
+		return w
+	}
+	for _, chain := range v.Owners.Chains() {
+		if namespace == metav1.NamespaceAll || chain.Links[0].Namespace == namespace {
+			w := add(chain)
+			w.Claims = v.addClaims(w.Claims, chain)
+		}
+	}
+	for _, pod := range inNamespace[*Pod](v.pods.GetIndexer(), namespace) {
+		if pod.Model.Finished {
+			continue
+		}
+		chain, err := v.Owners.Resolve(pod)
+		if skip, ok := errors.AsType[workload.Skip](err); ok {
+			skipped = append(skipped, Skipped{pod.Namespace, pod.Name, skip})
+			continue
+		}
+		w := add(chain)
+		if w.Pods = append(w.Pods, pod.Model); len(w.Pods) == 1 && !chain.Links[0].BuiltIn() {
+			w.Claims = v.addClaims(w.Claims, chain)
+		}
+	}
+	for _, w := range found {
+		slices.SortFunc(w.Pods, func(a, b *workload.Pod) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	slices.SortFunc(skipped, func(a, b Skipped) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Pod, b.Pod))
+	})
+	return slices.SortedFunc(maps.Values(found), func(a, b *Workload) int { return a.Compare(b.Ref) }), skipped
+}
+
+// Subject puts together what planning needs of a workload, under one policy.
+func (v *View) Subject(w *Workload, r *record.Record, p policy.Policy) plan.Subject {
+	subject := plan.Subject{Policy: p, Recommendations: r.Recommendations, Pods: w.Pods, State: r.Plan}
+	subject.Room = v.Room(w.Namespace, subject.Model())
+	return subject
+}

@@ -1,0 +1,113 @@
+package operator
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/snug-k8s/snug/internal/cluster"
+	"github.com/snug-k8s/snug/internal/policy"
+)
+
+// generator keeps one generated VPA for each workload that Goldilocks' labels ask for.
+type generator struct {
+	*leader
+	// names holds those of all VPAs, and kept the generated ones that have a workload.
+	names map[types.NamespacedName]bool
+	kept  map[types.UID]bool
+}
+
+func (l *leader) generateVPAs(ctx context.Context, claims []*cluster.Claim, workloads []*cluster.Workload) {
+	facts := l.view.Facts()
+	if l.RecommenderName != policy.DefaultRecommender || !facts.HasVPAs {
+		return
+	}
+	g := generator{leader: l, names: map[types.NamespacedName]bool{}, kept: map[types.UID]bool{}}
+	if facts.Goldilocks != "" {
+		g.standBy(claims, facts.Goldilocks)
+		return
+	}
+	for _, claim := range claims {
+		if claim.VPA() != nil {
+			g.names[client.ObjectKeyFromObject(claim)] = true
+		}
+	}
+	for _, w := range workloads {
+		g.check(ctx, w.Namespace, g.generate(ctx, w))
+	}
+	for _, claim := range claims {
+		if claim.Origin == policy.FromGoldilocks && !g.kept[claim.GetUID()] {
+			// The version makes sure that it still carries the labels.
+			g.check(ctx, claim.GetNamespace(), l.api.Delete(ctx, claim.VPA().DeepCopy(), client.Preconditions{ResourceVersion: new(claim.GetResourceVersion())}))
+		}
+	}
+}
+
+func (g *generator) standBy(claims []*cluster.Claim, sign string) {
+	if g.goldilocksSign == sign {
+		return
+	}
+	g.goldilocksSign = sign
+	message := "Goldilocks is running (" + sign + "), so snug makes, changes and deletes no generated VPA: remove it to let snug take over"
+	g.Log.Info(message)
+	for _, claim := range claims {
+		if claim.Origin == policy.FromGoldilocks {
+			g.events.recorder.Event(claim.Object, "Warning", "GoldilocksRunning", message)
+		}
+	}
+}
+
+// check passes over the errors that come of a view that is a moment behind.
+func (g *generator) check(ctx context.Context, namespace string, err error) {
+	if err != nil && ctx.Err() == nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) && !apierrors.IsAlreadyExists(err) {
+		g.Log.Error(err, "Keeping a generated VPA failed", "namespace", namespace)
+	}
+}
+
+func (g *generator) generate(ctx context.Context, w *cluster.Workload) error {
+	owners := w.Chain.FromWorkload()
+	namespace, known := g.view.Namespace(w.Namespace)
+	own := slices.ContainsFunc(w.Claims, func(c *cluster.Claim) bool { return c.Origin != policy.FromGoldilocks })
+	if !known || namespace.GetDeletionTimestamp() != nil || own || !g.Goldilocks.Enabled(namespace, owners) {
+		return nil
+	}
+	spec, fault := policy.GeneratedSpec(namespace, owners)
+	if m := g.store.memories[w.Ref]; fault != nil && m.ungenerated != fault.Error() {
+		m.ungenerated = fault.Error()
+		g.events.onWorkload(w, "InvalidGoldilocksSetting", fault.Error())
+	}
+
+	if adopted := g.adopt(w); adopted != nil {
+		if equality.Semantic.DeepEqual(adopted.Spec, spec) {
+			return nil
+		}
+		adopted = adopted.DeepCopy()
+		adopted.Spec = spec
+		return g.api.Update(ctx, adopted)
+	}
+	name := policy.GeneratedName(w.Ref, func(name string) bool { return g.names[types.NamespacedName{Namespace: w.Namespace, Name: name}] })
+	g.names[types.NamespacedName{Namespace: w.Namespace, Name: name}] = true
+	return g.api.Create(ctx, &vpav1.VerticalPodAutoscaler{
+		ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: name, Labels: policy.GeneratedLabels()},
+		Spec:       spec,
+	})
+}
+
+// adopt takes the generated VPA that names the workload, or else one that names an owner, as Goldilocks' do.
+func (g *generator) adopt(w *cluster.Workload) *vpav1.VerticalPodAutoscaler {
+	i := slices.IndexFunc(w.Claims, func(c *cluster.Claim) bool { return c.Target == w.Ref })
+	if i < 0 {
+		i = slices.IndexFunc(w.Claims, func(c *cluster.Claim) bool { return !g.kept[c.GetUID()] })
+	}
+	if i < 0 {
+		return nil
+	}
+	g.kept[w.Claims[i].GetUID()] = true
+	return w.Claims[i].VPA()
+}

@@ -1,0 +1,98 @@
+package operator
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/snug-k8s/snug/internal/cluster"
+	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/usage"
+	"github.com/snug-k8s/snug/internal/workload"
+)
+
+// inbox carries to the leader what it would miss by looking once a cycle: a pod can be killed,
+// finish and vanish in between.
+type inbox struct {
+	woken chan struct{}
+
+	mu         sync.Mutex
+	namespaces map[string]bool
+	news       []podNews
+}
+
+// podNews is an OOM kill, or else the end of a Job's pod.
+type podNews struct {
+	pod       *cluster.Pod
+	container string
+	kill      *usage.Kill
+	// found marks a kill that was there when the pod was first seen, and so may be on record already.
+	found bool
+}
+
+func newInbox() *inbox { return &inbox{woken: make(chan struct{}, 1), namespaces: map[string]bool{}} }
+
+func (in *inbox) wake(namespace string) {
+	in.mu.Lock()
+	in.namespaces[namespace] = true
+	in.mu.Unlock()
+	select {
+	case in.woken <- struct{}{}:
+	default:
+	}
+}
+
+func (in *inbox) takeNamespaces() []string {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	defer clear(in.namespaces)
+	// Past a few, one pass over everything is the cheaper.
+	if in.namespaces[metav1.NamespaceAll] || len(in.namespaces) > 8 {
+		return []string{metav1.NamespaceAll}
+	}
+	return slices.Sorted(maps.Keys(in.namespaces))
+}
+
+func (in *inbox) post(news podNews) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.news = append(in.news, news)
+}
+
+func (in *inbox) takeNews() (news []podNews) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	news, in.news = in.news, nil
+	return news
+}
+
+func (in *inbox) podChanged(before, after *cluster.Pod) {
+	if before != nil && before.Model.Job != "" && !before.Model.Finished && (after == nil || after.Model.Finished) {
+		in.post(podNews{pod: before})
+	}
+	if after == nil {
+		return
+	}
+	for i := range after.Model.Containers {
+		c := &after.Model.Containers[i]
+		if !c.OOMKilled || c.Role == workload.Init {
+			continue
+		}
+		limit, found := c.Actual.Ceiling(compute.Memory), true
+		if before != nil && before.UID == after.UID {
+			was := &before.Model.Containers[i]
+			if was.OOMKilled && was.LastExit.Equal(c.LastExit) {
+				continue
+			}
+			// A resize may arrive in the same update as the kill that came before it.
+			limit, found = min(limit, was.Actual.Ceiling(compute.Memory)), false
+		}
+		if limit == compute.Unbounded {
+			limit = 0
+		}
+		in.post(podNews{pod: after, container: c.Name, kill: &usage.Kill{Time: c.LastExit, Limit: limit}, found: found})
+		in.wake(after.Namespace)
+	}
+}

@@ -1,0 +1,74 @@
+package operator
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/snug-k8s/snug/internal/cluster"
+	"github.com/snug-k8s/snug/internal/plan"
+	"github.com/snug-k8s/snug/internal/policy"
+	"github.com/snug-k8s/snug/internal/status"
+)
+
+// report writes the status of each claim that snug serves, where it has changed.
+func (l *leader) report(ctx context.Context, claims []*cluster.Claim, outcomes map[types.UID][]*outcome) {
+	for _, claim := range claims {
+		if ctx.Err() != nil {
+			return
+		}
+		if !claim.ServedBy(l.RecommenderName) {
+			continue
+		}
+		// After a conflict, the next pass works from the newer object.
+		if err := l.writeStatus(ctx, claim, l.findings(claim, outcomes[claim.GetUID()])); err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+			l.Log.Error(err, "Writing a status failed", "namespace", claim.GetNamespace(), "object", claim.String())
+		}
+	}
+}
+
+func (l *leader) findings(claim *cluster.Claim, outcomes []*outcome) status.Findings {
+	findings := status.Findings{Claim: &claim.Claim, Now: l.Clock.Now()}
+	for _, o := range outcomes {
+		subject := l.view.Subject(o.workload, o.memory.Record, claim.Policy)
+		found := status.Workload{Chain: o.workload.Chain, Goals: subject.Goals(), Holds: o.holds, Blind: o.blind}
+		for _, pod := range o.workload.Pods {
+			if pod.Live() {
+				found.Replicas++
+			}
+		}
+		if winner := o.authority.Winner; winner != nil && winner.GetUID() != claim.GetUID() {
+			found.Holds = plan.Holds{{Reason: plan.Superseded, Message: fmt.Sprintf("%s also covers it and takes precedence: remove one of the two", winner)}}
+		}
+		findings.Workloads = append(findings.Workloads, found)
+	}
+	if l.RecommenderName == policy.DefaultRecommender {
+		findings.Upstream = l.view.Facts().UpstreamVPA
+	} else {
+		findings.AppliedByUpstream = true
+	}
+	return findings
+}
+
+func (l *leader) writeStatus(ctx context.Context, claim *cluster.Claim, findings status.Findings) error {
+	if autoscaler := claim.Autoscaler(); autoscaler != nil {
+		next := findings.OfAutoscaler(autoscaler)
+		if equality.Semantic.DeepEqual(next, autoscaler.Status) {
+			return nil
+		}
+		autoscaler = autoscaler.DeepCopy()
+		autoscaler.Status = next
+		return l.api.Status().Update(ctx, autoscaler)
+	}
+	vpa := claim.VPA()
+	next := findings.OfVPA(vpa)
+	if equality.Semantic.DeepEqual(next, vpa.Status) {
+		return nil
+	}
+	vpa = vpa.DeepCopy()
+	vpa.Status = next
+	return l.api.Status().Update(ctx, vpa)
+}

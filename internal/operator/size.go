@@ -1,0 +1,99 @@
+package operator
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/snug-k8s/snug/internal/cluster"
+	"github.com/snug-k8s/snug/internal/plan"
+)
+
+// outcome is how a pass left a workload.
+type outcome struct {
+	workload  *cluster.Workload
+	memory    *memory
+	authority cluster.Authority
+	holds     plan.Holds
+	// blind says why the workload's usage is not current.
+	blind *plan.Hold
+}
+
+// size plans one workload, stores the plan's state, and only then acts on it.
+func (l *leader) size(ctx context.Context, w *cluster.Workload, m *memory, authority cluster.Authority) *outcome {
+	o := &outcome{workload: w, memory: m, authority: authority, blind: l.blindness(m)}
+	if !l.confirmSent(w, m, authority.Winner) {
+		o.holds = m.holds
+		return o
+	}
+	subject, circumstances := l.view.Subject(w, m.Record, authority.Policy()), l.circumstances(o)
+	p := plan.Decide(subject, circumstances)
+	if move, disruptive := p.Disruptive(); disruptive {
+		if circumstances.NoDisruption = l.mayDisrupt(ctx, w.Namespace, move); circumstances.NoDisruption != nil {
+			p = plan.Decide(subject, circumstances)
+		}
+	}
+
+	before, acts := m.Plan, len(p.Moves) > 0
+	m.Plan = p.State
+	if err := l.store.commit(ctx, m, acts || len(w.Claims) > 0 || before.Applied != nil); err != nil {
+		m.Plan.Applied, m.Plan.Step, m.Plan.Disruption = before.Applied, before.Step, before.Disruption
+		p = plan.Plan{Holds: plan.Holds{*plan.Holdf(plan.RecordUnusable, "nothing changes: %v", err)}}
+	}
+	if p.Announce != "" {
+		l.events.onClaim(authority.Winner, w, corev1.EventTypeNormal, "Shrinking", p.Announce)
+	}
+	for _, move := range p.Moves {
+		p.Holds.Add(l.carryOut(ctx, w, m, authority.Winner, move))
+	}
+	o.holds = p.Holds
+	l.announce(o)
+	return o
+}
+
+func (l *leader) circumstances(o *outcome) plan.Circumstances {
+	c := plan.Circumstances{
+		Now: l.Clock.Now(), Settle: l.Settle, MinHistory: l.MinHistory, Server: l.view.Facts().Server,
+		Blind: o.blind, Halt: o.authority.Halt, Revert: o.authority.Revert,
+	}
+	if l.DryRun {
+		c.Halt, c.Revert = plan.Holdf(plan.DryRun, "this is a dry run"), false
+	}
+	return c
+}
+
+// warmUpCycles is how long a new leader looks before it disrupts anything.
+const warmUpCycles = 2
+
+// mayDisrupt asks what a plan can't know, and only once it wants to disrupt a pod.
+func (l *leader) mayDisrupt(ctx context.Context, namespace string, move plan.Move) *plan.Hold {
+	switch {
+	case l.Clock.Since(l.started) < warmUpCycles*l.Interval:
+		return plan.Holdf(plan.Settling, "snug has only just started, and disrupts nothing yet")
+	case l.disruptions >= l.MaxDisruptions:
+		return plan.Holdf(plan.Budget, "the cluster-wide budget of %d disruptions at a time is used up (--max-disruptions)", l.MaxDisruptions)
+	}
+	if move.Way == plan.Evict {
+		if err := l.hook.Probe(ctx, namespace); err != nil {
+			return plan.Holdf(plan.WebhookDown, "no pod is evicted, since its replacement would not be sized: %v", err)
+		}
+	}
+	// A restart takes a pod away as an eviction does, so it asks the PodDisruptionBudget too.
+	return l.evict(ctx, namespace, move.Pod, true)
+}
+
+// announce makes an event of each hold that is new.
+func (l *leader) announce(o *outcome) {
+	m := o.memory
+	for _, hold := range o.holds {
+		switch {
+		case m.holds.Has(hold.Reason) || hold.Reason == plan.Resizing || hold.Reason == plan.Settling || hold.Reason == plan.DryRun:
+		case hold.Reason.Alarming():
+			l.events.onClaim(o.authority.Winner, o.workload, corev1.EventTypeWarning, string(hold.Reason), hold.Message)
+		default:
+			l.events.onClaim(o.authority.Winner, o.workload, corev1.EventTypeNormal, string(hold.Reason), hold.Message)
+		}
+	}
+	m.holds = slices.Clone(o.holds)
+}

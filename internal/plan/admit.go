@@ -1,0 +1,121 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	snugv1 "github.com/snug-k8s/snug/api/v1"
+	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/policy"
+	"github.com/snug-k8s/snug/internal/workload"
+)
+
+// Admit sizes a pod that is being created. It returns what happens to each container that changes.
+func Admit(pod *workload.Pod, p *policy.Policy, state *State, room Room, server Abilities, now time.Time) map[string]workload.Admission {
+	// Defaults come first, since the server adds them to a sidecar that was injected just now.
+	pod = asNew(pod)
+	for i := range pod.Containers {
+		c := &pod.Containers[i]
+		c.Original = room.withDefaults(c.Original)
+		c.Spec = c.Original
+	}
+	fitting := Fitting{Policy: p, Room: room}
+	noRoom := now.Before(state.NoRoomUntil)
+	if p.Mode != snugv1.ModeRecommend {
+		fitting.Targets = state.targetsForNew(pod, noRoom)
+	}
+	sized := fitting.Fit(pod).Sizes
+	boosted := sized
+	if server.Resize && !pod.Windows && pod.PodLevel == (compute.Size{}) && !noRoom {
+		boosted = boost(pod, sized, fitting)
+	}
+
+	admissions := map[string]workload.Admission{}
+	for i, c := range pod.Containers {
+		admission := workload.Admission{Template: c.Original, Sized: sized[i]}
+		if boosted[i].Request != sized[i].Request {
+			admission.Boosted = &boosted[i]
+		}
+		if admission.Start() != c.Original {
+			admissions[c.Name] = admission
+		}
+	}
+	return admissions
+}
+
+// targetsForNew is the applied target, with what the leader can't have seen yet: a request that
+// was raised in the template of this very pod.
+func (s *State) targetsForNew(pod *workload.Pod, noRoom bool) Targets {
+	targets := maps.Clone(s.Applied)
+	for i := range pod.Containers {
+		c := &pod.Containers[i]
+		target, sized := targets[c.Name]
+		if !sized {
+			continue
+		}
+		for r, raised := range s.Template.raisedIn(c) {
+			if target.AtMost[r] != 0 {
+				target.AtMost[r] = max(target.AtMost[r], raised)
+			}
+			if noRoom {
+				target.AtLeast[r] = min(target.AtLeast[r], c.Original.Request[r])
+			}
+		}
+		if noRoom && c.Original.Request[compute.Memory] == c.Original.Limit[compute.Memory] {
+			target.MemoryLimit = min(target.MemoryLimit, c.Original.Limit[compute.Memory])
+		}
+		targets[c.Name] = target
+	}
+	return targets
+}
+
+// boost adds startup CPU as far as the rules allow. It keeps the QoS class, or it couldn't be taken away in place.
+func boost(pod *workload.Pod, sized []compute.Size, fitting Fitting) []compute.Size {
+	const r = compute.CPU
+	pod = asNew(pod)
+	fit := Fit{Sizes: slices.Clone(sized)}
+	for i := range pod.Containers {
+		c := &pod.Containers[i]
+		c.Spec = sized[i]
+		rules, request, limit := fitting.Policy.For(c.Name), sized[i].Request[r], sized[i].Limit[r]
+		if c.Role == workload.Init || c.RestartsOn[r] || request == 0 {
+			continue
+		}
+		boosted := rules.Boost.Apply(request)
+		if rules.Resource[r].Limit == snugv1.LimitKeep {
+			boosted = min(boosted, sized[i].Ceiling(r))
+		} else {
+			fit.Sizes[i].Limit[r] = compute.Scale(limit, float64(boosted)/float64(request))
+		}
+		fit.Sizes[i].Request[r] = boosted
+	}
+	fitting.InPlace = true
+	fitting.approach(pod, &fit)
+	return fit.Sizes
+}
+
+func unboosted(pod *workload.Pod) []compute.Size {
+	sizes := pod.Sizes()
+	for i, c := range pod.Containers {
+		if c.AfterBoost != nil {
+			sizes[i].Request[compute.CPU], sizes[i].Limit[compute.CPU] = c.AfterBoost.Request[compute.CPU], c.AfterBoost.Limit[compute.CPU]
+		}
+	}
+	return sizes
+}
+
+// endBoosts takes the startup CPU from pods that have been ready for long enough.
+func (p *planner) endBoosts() {
+	for _, pod := range p.live {
+		var lasts time.Duration
+		for _, c := range pod.Containers {
+			if c.AfterBoost != nil {
+				lasts = max(lasts, p.Policy.For(c.Name).Boost.Duration)
+			}
+		}
+		if pod.Ready && p.passed(pod.ReadyChanged, lasts) {
+			p.resizeTo(pod, unboosted(pod))
+		}
+	}
+}

@@ -1,0 +1,161 @@
+// Package plan decides what to do to which pod, and why. It holds no client: values and a time go
+// in, and a plan with reasons comes out.
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	snugv1 "github.com/snug-k8s/snug/api/v1"
+	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/workload"
+)
+
+// Circumstances are what a plan depends on beside its Subject.
+type Circumstances struct {
+	Now time.Time
+	// Settle is the wait after each part of a shrink. MinHistory is the first wait after one that hurt.
+	Settle, MinHistory time.Duration
+	Server             Abilities
+
+	// Blind says why usage is not current. Nothing shrinks then.
+	Blind *Hold
+	// Halt says why nothing may change, and Revert puts the template's values back first.
+	Halt   *Hold
+	Revert bool
+	// NoDisruption says why no pod may be evicted or restarted.
+	NoDisruption *Hold
+}
+
+// Abilities are what the API server's version can do in place.
+type Abilities struct {
+	Resize, LowerMemoryLimit bool
+}
+
+// Plan is what to do for one workload. State must be stored before any move is made.
+type Plan struct {
+	Moves []Move
+	Holds Holds
+	// Announce, if not empty, tells of a step that starts.
+	Announce string
+	State    State
+}
+
+// Move is a change to one pod.
+type Move struct {
+	Pod *workload.Pod
+	Way Way
+	// Sizes are those to resize to, or those that the replacement should get.
+	Sizes []compute.Size
+}
+
+// Way is how a Move is made.
+type Way string
+
+// The ways to move a pod.
+const (
+	Resize  Way = "Resize"
+	Restart Way = "Restart" // a resize that restarts a container
+	Evict   Way = "Evict"
+)
+
+// Disruptive returns the plan's eviction or restart. There is one at most.
+func (p *Plan) Disruptive() (Move, bool) {
+	i := slices.IndexFunc(p.Moves, func(m Move) bool { return m.Way != Resize })
+	if i < 0 {
+		return Move{}, false
+	}
+	return p.Moves[i], true
+}
+
+type planner struct {
+	Subject
+	Circumstances
+	plan Plan
+	live []*workload.Pod
+	// shared is the Room with each pod's share of the quota.
+	shared Room
+}
+
+// Decide plans one pass over a workload. It changes none of its inputs.
+func Decide(subject Subject, circumstances Circumstances) Plan {
+	p := &planner{Subject: subject, Circumstances: circumstances}
+	p.State, p.shared = subject.State.clone(), subject.Room.shareQuota(subject.Pods)
+	p.live = slices.DeleteFunc(slices.Clone(p.Pods), func(pod *workload.Pod) bool { return !pod.Live() })
+	slices.SortFunc(p.live, func(a, b *workload.Pod) int { return cmp.Compare(b.Name, a.Name) })
+	maps.DeleteFunc(p.State.Refusals, func(uid types.UID, refusal Refusal) bool {
+		return !p.Now.Before(refusal.Until) || p.pod(uid) == nil
+	})
+
+	p.confirmDisruption()
+	switch {
+	case p.Halt != nil && p.Revert:
+		p.hold(p.Halt)
+		p.revert()
+	case p.Halt != nil:
+		p.hold(p.Halt)
+	case p.Policy.Mode == snugv1.ModeRecommend:
+		p.State.Applied, p.State.Step = nil, nil
+		p.endBoosts()
+	default:
+		p.hold(p.Blind)
+		p.endBoosts()
+		p.moveTarget()
+		p.repairUnschedulable()
+		p.movePods()
+	}
+	p.plan.State = p.State
+	return p.plan
+}
+
+func (p *planner) hold(hold *Hold) { p.plan.Holds.Add(hold) }
+
+func (p *planner) pod(uid types.UID) *workload.Pod {
+	if i := slices.IndexFunc(p.Pods, func(pod *workload.Pod) bool { return pod.UID == uid }); i >= 0 {
+		return p.Pods[i]
+	}
+	return nil
+}
+
+// passed reports whether wait has gone by since a time that is set.
+func (p *planner) passed(since time.Time, wait time.Duration) bool {
+	return !since.IsZero() && !p.Now.Before(since.Add(wait))
+}
+
+// add puts a move in the plan, and in the state what is needed to judge or undo it.
+func (p *planner) add(move Move) {
+	p.plan.Moves = append(p.plan.Moves, move)
+	if move.Way != Evict {
+		p.State.ResizedAt = p.Now
+		if _, stored := p.State.Originals[move.Pod.Revision]; !stored {
+			p.State.rememberOriginals(move.Pod)
+		}
+	}
+	if move.Way != Resize {
+		p.State.Disruption = &Disruption{
+			Pod: move.Pod.UID, Name: move.Pod.Name, At: p.Now, Evicted: move.Way == Evict, Was: move.Pod.Total(actualSizes(move.Pod)),
+		}
+	}
+}
+
+func (p *planner) moved(pod *workload.Pod) bool {
+	return slices.ContainsFunc(p.plan.Moves, func(m Move) bool { return m.Pod == pod })
+}
+
+func actualSizes(pod *workload.Pod) []compute.Size {
+	sizes := pod.Sizes()
+	for i, c := range pod.Containers {
+		if c.Role != workload.Init {
+			sizes[i] = c.Actual
+		}
+	}
+	return sizes
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -1,0 +1,199 @@
+package plan
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	snugv1 "github.com/snug-k8s/snug/api/v1"
+	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/policy"
+	"github.com/snug-k8s/snug/internal/workload"
+)
+
+// Fitting is everything that has a say in a pod's final size. Admission, resizes, evictions and
+// the status all go through its Fit, so they can't round differently.
+type Fitting struct {
+	Policy  *policy.Policy
+	Targets Targets
+	Room    Room
+	// InPlace is set for a pod that exists, whose QoS class is fixed.
+	InPlace bool
+	// KeepMemoryLimit is set where the server can't lower a memory limit in place.
+	KeepMemoryLimit bool
+	// OnlyRaise keeps every value at or above the pod's present one.
+	OnlyRaise bool
+	// NoRestart leaves alone the resources whose resize restarts a container.
+	NoRestart bool
+}
+
+// Fit is a size for each of a pod's containers.
+type Fit struct {
+	Sizes []compute.Size
+	// Binds lists what kept a size from its target.
+	Binds []Bind
+}
+
+// Bind is a Hold on one resource of one container.
+type Bind struct {
+	Hold
+	Container string
+	Resource  compute.Resource
+}
+
+func (f *Fit) bind(c *workload.Container, r compute.Resource, hold *Hold) {
+	if hold != nil {
+		f.Binds = append(f.Binds, Bind{*hold, c.Name, r})
+	}
+}
+
+// Fit returns the sizes nearest to the targets that the API server will accept, or else the pod's
+// own. Fitting the result again changes nothing.
+func (f *Fitting) Fit(pod *workload.Pod) Fit {
+	fit := Fit{Sizes: pod.Sizes()}
+	for i := range pod.Containers {
+		c := &pod.Containers[i]
+		target, sized := f.Targets[c.Name]
+		if !sized || c.Role == workload.Init {
+			continue
+		}
+		for _, r := range compute.Resources() {
+			w := f.wish(c, r, target)
+			fit.Sizes[i].Request[r], fit.Sizes[i].Limit[r] = w.request, w.limit
+			fit.bind(c, r, w.bind)
+		}
+	}
+	f.approach(pod, &fit)
+	return fit
+}
+
+// maxPasses ends an approach in which two values keep making room for each other.
+const maxPasses = 100
+
+// approach replaces the sizes in fit by the nearest admissible ones. It moves one value at a time
+// from the pod's own size, as far as the rules allow, until none can move.
+func (f *Fitting) approach(pod *workload.Pod, fit *Fit) {
+	wish, sizes := fit.Sizes, pod.Sizes()
+	if slices.Equal(wish, sizes) {
+		return
+	}
+	rules := f.rulesFor(pod)
+	if rules.broken(wish) == nil {
+		return
+	}
+	fit.Sizes = sizes
+	for range maxPasses {
+		before := slices.Clone(sizes)
+		var stuck Fit
+		for i := range sizes {
+			for _, r := range compute.Resources() {
+				stuck.bind(&pod.Containers[i], r, rules.advance(sizes, i, r, wish[i]))
+			}
+		}
+		if slices.Equal(before, sizes) {
+			fit.Binds = append(stuck.Binds, fit.Binds...)
+			return
+		}
+	}
+	fit.Sizes = pod.Sizes()
+}
+
+// admission judges sizes for one pod as the API server and the scheduler would.
+type admission struct {
+	pod  *workload.Pod
+	room *Room
+	// own is the pod's present total, which a quota or the node size never forces down.
+	own compute.Size
+	qos corev1.PodQOSClass
+	// keepQoS forbids any other class. Otherwise only an unasked-for Guaranteed is ruled out.
+	keepQoS, mayBecomeGuaranteed bool
+}
+
+func (f *Fitting) rulesFor(pod *workload.Pod) *admission {
+	sizes := pod.Sizes()
+	a := &admission{pod: pod, room: &f.Room, own: pod.Total(sizes), qos: pod.QoS(sizes), keepQoS: f.InPlace}
+	for _, c := range pod.Containers {
+		for _, rule := range f.Policy.For(c.Name).Resource {
+			a.mayBecomeGuaranteed = a.mayBecomeGuaranteed || rule.Limit == snugv1.LimitEqualToRequest
+		}
+	}
+	return a
+}
+
+// advance moves one resource of one container towards its wish, and returns what stops it short.
+func (a *admission) advance(sizes []compute.Size, i int, r compute.Resource, wish compute.Size) *Hold {
+	from := sizes[i]
+	if from.Request[r] == wish.Request[r] && from.Limit[r] == wish.Limit[r] {
+		return nil
+	}
+	sizes[i].Request[r], sizes[i].Limit[r] = wish.Request[r], wish.Limit[r]
+	obstacle := a.broken(sizes)
+	if obstacle == nil {
+		return nil
+	}
+	best := from
+	for low, high := 0.0, 1.0; high-low > 1.0/4096; {
+		share := (low + high) / 2
+		sizes[i].Request[r] = between(r, from.Request[r], wish.Request[r], share)
+		// Part of the way from no limit is still none.
+		if sizes[i].Limit[r] = 0; from.Limit[r] != 0 {
+			sizes[i].Limit[r] = between(r, from.Limit[r], wish.Limit[r], share)
+		}
+		if a.broken(sizes) == nil {
+			best, low = sizes[i], share
+		} else {
+			high = share
+		}
+	}
+	sizes[i] = best
+	return obstacle
+}
+
+func between(r compute.Resource, from, to int64, share float64) int64 {
+	amount := r.RoundUp(from + int64(share*float64(to-from)))
+	return min(max(amount, min(from, to)), max(from, to))
+}
+
+func (a *admission) broken(sizes []compute.Size) *Hold {
+	containers := a.pod.ContainerTotal(sizes)
+	for _, r := range compute.Resources() {
+		ceiling := a.pod.PodLevel.Ceiling(r)
+		if containers.Request[r] > min(compute.OrUnbounded(a.pod.PodLevel.Request[r]), ceiling) ||
+			slices.ContainsFunc(sizes, func(size compute.Size) bool { return size.Limit[r] > ceiling }) {
+			return Holdf(PodResources, "the containers must fit in the pod's own %s, under spec.resources", r)
+		}
+		if slices.ContainsFunc(sizes, func(size compute.Size) bool { return size.Request[r] > size.Ceiling(r) }) {
+			return Holdf(PolicyBound, "a %s request can't exceed its limit", r)
+		}
+	}
+	for _, size := range sizes {
+		if hold := a.room.Container.broken(size, "container"); hold != nil {
+			return hold
+		}
+	}
+	total := a.pod.Total(sizes)
+	if hold := a.room.Pod.broken(total, "pod"); hold != nil {
+		return hold
+	}
+	if hold := a.tooLarge(total); hold != nil {
+		return hold
+	}
+	if qos := a.pod.QoS(sizes); qos != a.qos && (a.keepQoS || qos == corev1.PodQOSGuaranteed && !a.mayBecomeGuaranteed) {
+		return Holdf(QoSClass, "the pod is %s and would become %s, which a resize can't do", a.qos, qos)
+	}
+	return nil
+}
+
+func (a *admission) tooLarge(total compute.Size) *Hold {
+	for _, r := range compute.Resources() {
+		if quota := a.room.Quota; quota != nil &&
+			(total.Request[r] > max(quota.Request[r]-a.pod.Overhead[r], a.own.Request[r]) ||
+				total.Limit[r] > max(quota.Limit[r]-a.pod.Overhead[r], a.own.Limit[r])) {
+			return Holdf(ResourceQuota, "a ResourceQuota leaves no room for more %s", r)
+		}
+		if node := a.room.Node[r]; node != 0 && total.Request[r] > max(node-a.pod.Overhead[r], a.own.Request[r]) {
+			return Holdf(NodeSize, "the largest node has %s of %s", r.Format(node), r)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,149 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/policy"
+	"github.com/snug-k8s/snug/internal/sizing"
+	"github.com/snug-k8s/snug/internal/workload"
+)
+
+// Subject is a workload as planning sees it.
+type Subject struct {
+	Policy policy.Policy
+	// Recommendations holds one for each container that has a history.
+	Recommendations map[string]sizing.Recommendation
+	// Pods holds those that have not finished, after State.Observe.
+	Pods  []*workload.Pod
+	State State
+	Room  Room
+}
+
+// Goal is where a container ends up once every step is taken.
+type Goal struct {
+	Container      workload.Container
+	Recommendation sizing.Recommendation
+	// Size is zero for a resource that is ignored, or that nothing is known about.
+	Size compute.Size
+	// Current is the highest request in force in a pod.
+	Current compute.Amounts
+	// Binds says, by resource, what keeps Size from the recommendation.
+	Binds [2]*Hold
+}
+
+// Explain says in words how the request for a resource came about.
+func (g *Goal) Explain(r compute.Resource) string {
+	if bind := g.Binds[r]; bind != nil {
+		return g.Recommendation.Explain(r) + "; " + bind.Message
+	}
+	return g.Recommendation.Explain(r)
+}
+
+// Goals returns the fully bounded recommendation for each container that is sized.
+func (s *Subject) Goals() []Goal {
+	pod, targets := s.Model(), s.goalTargets()
+	fit := s.fitAsNew(pod, targets)
+	var goals []Goal
+	for i, c := range pod.Containers {
+		target, sized := targets[c.Name]
+		if !sized {
+			continue
+		}
+		goal := Goal{Container: c, Recommendation: s.recommendation(c.Name)}
+		for _, r := range compute.Resources() {
+			if target.AtLeast[r] != 0 {
+				goal.Size.Request[r], goal.Size.Limit[r] = fit.Sizes[i].Request[r], fit.Sizes[i].Limit[r]
+				goal.Binds[r] = s.bindOn(&goal, r, fit)
+			}
+		}
+		for _, pod := range s.Pods {
+			if live := pod.Container(c.Name); live != nil && pod.Live() {
+				goal.Current = goal.Current.Max(live.Actual.Request)
+			}
+		}
+		goals = append(goals, goal)
+	}
+	return goals
+}
+
+func (s *Subject) bindOn(goal *Goal, r compute.Resource, fit Fit) *Hold {
+	name, request, recommended := goal.Container.Name, goal.Size.Request[r], goal.Recommendation.Request[r]
+	if i := slices.IndexFunc(fit.Binds, func(b Bind) bool { return b.Container == name && b.Resource == r }); i >= 0 {
+		return &fit.Binds[i].Hold
+	}
+	switch rule := s.Policy.For(name).Resource[r]; {
+	case request == recommended:
+		return nil
+	case request == s.State.Floors[name].Request[r]:
+		return Holdf(TemplateRaised, "someone raised it in the template, which stands until %s", stamp(s.State.Floors[name].Until))
+	case request == rule.Min:
+		return Holdf(PolicyBound, "min is %s", r.Format(rule.Min))
+	case request == rule.Max:
+		return Holdf(PolicyBound, "max is %s", r.Format(rule.Max))
+	case rule.WholeCores:
+		return Holdf(PolicyBound, "rounded up to whole cores")
+	default:
+		return Holdf(PolicyBound, "equal to the limit, which must clear every remembered peak")
+	}
+}
+
+func (s *Subject) recommendation(container string) sizing.Recommendation {
+	if recommendation, ok := s.Recommendations[container]; ok {
+		return recommendation
+	}
+	return sizing.Recommendation{Doubt: "no samples yet"}
+}
+
+// Model is a pod like the next one that the workload makes.
+func (s *Subject) Model() *workload.Pod {
+	if len(s.Pods) > 0 {
+		return Newest(s.Pods)
+	}
+	pod := s.State.Template.Pod()
+	if len(pod.Containers) == 0 {
+		for _, name := range sortedKeys(s.Recommendations) {
+			pod.Containers = append(pod.Containers, workload.Container{Name: name})
+		}
+	}
+	return pod
+}
+
+// goalTargets brings each recommendation within min, max and the template's floor.
+func (s *Subject) goalTargets() Targets {
+	targets := Targets{}
+	for _, pod := range append(slices.Clip(s.Pods), s.Model()) {
+		for i := range pod.Containers {
+			c := &pod.Containers[i]
+			if _, done := targets[c.Name]; !done && c.Role != workload.Init && !s.Policy.For(c.Name).Ignored() {
+				targets[c.Name] = s.goalTarget(c.Name)
+			}
+		}
+	}
+	return targets
+}
+
+func (s *Subject) goalTarget(container string) Target {
+	recommendation := s.recommendation(container)
+	target := Target{MemoryLimit: recommendation.MemoryLimit}
+	for r, rule := range s.Policy.For(container).Resource {
+		if !rule.Ignore {
+			target.AtLeast[r] = rule.Bound(recommendation.Request[r])
+		}
+		if !rule.Ignore && recommendation.Request[r] != 0 {
+			target.AtMost[r] = max(target.AtLeast[r], s.State.Floors[container].Request[r])
+		}
+	}
+	return target
+}
+
+// fitAsNew is what admission would give the pod's replacement.
+func (s *Subject) fitAsNew(pod *workload.Pod, targets Targets) Fit {
+	room := s.Room.shareQuota(s.Pods)
+	if room.Quota != nil {
+		// The replacement inherits what the pod holds of the quota.
+		own := pod.Total(pod.Sizes())
+		room.Quota = &compute.Size{Request: room.Quota.Request.Max(own.Request), Limit: room.Quota.Limit.Max(own.Limit)}
+	}
+	return (&Fitting{Policy: &s.Policy, Targets: targets, Room: room}).Fit(asNew(pod))
+}

@@ -1,0 +1,102 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Hold says why something is not changed. Its message stays the same while its cause does, so
+// that a status needn't be rewritten.
+type Hold struct {
+	Reason  Reason `json:"reason"`
+	Message string `json:"message"`
+}
+
+// Reason is the kind of a Hold.
+type Reason string
+
+// Holds that pass by themselves.
+const (
+	LowConfidence  Reason = "LowConfidence"
+	Settling       Reason = "Settling"
+	Resizing       Reason = "Resizing"
+	Replacing      Reason = "Replacing"
+	TemplateRaised Reason = "TemplateRaised"
+	Budget         Reason = "DisruptionBudget"
+)
+
+// Holds that a person chose.
+const (
+	Paused        Reason = "Paused"
+	DryRun        Reason = "DryRun"
+	NewPodsOnly   Reason = "NewPodsOnly"
+	DoNotDisrupt  Reason = "DoNotDisrupt"
+	JobRunning    Reason = "JobRunning"
+	TooFewPods    Reason = "TooFewReplicas"
+	WrongWay      Reason = "EvictionRequirements"
+	PolicyBound   Reason = "PolicyBound"
+	RuntimeNeeds  Reason = "RuntimeNeeds"
+	QoSClass      Reason = "QoSClass"
+	LimitRange    Reason = "LimitRange"
+	PodResources  Reason = "PodLevelResources"
+	ResourceQuota Reason = "ResourceQuota"
+)
+
+// Holds that want a person's attention.
+const (
+	MetricsUnavailable Reason = "MetricsUnavailable"
+	MemoryCapped       Reason = "MemoryCapped"
+	RolledBack         Reason = "RolledBack"
+	Unhealthy          Reason = "Unhealthy"
+	NodeSize           Reason = "NodeSize"
+	Unschedulable      Reason = "Unschedulable"
+	ResizeUnsupported  Reason = "ResizeUnsupported"
+	ResizeDeferred     Reason = "ResizeDeferred"
+	ResizeInfeasible   Reason = "ResizeInfeasible"
+	ResizeError        Reason = "ResizeError"
+	ResizeRefused      Reason = "ResizeRefused"
+	EvictionRefused    Reason = "EvictionRefused"
+	WebhookDown        Reason = "WebhookUnavailable"
+	CameBackUnchanged  Reason = "CameBackUnchanged"
+	OtherAutoscaler    Reason = "OtherAutoscalerRunning"
+	Superseded         Reason = "Superseded"
+	RecordUnusable     Reason = "RecordUnusable"
+)
+
+// Routine is true for the waits of a change that is going well.
+func (r Reason) Routine() bool {
+	return r == Settling || r == Resizing || r == Replacing || r == LowConfidence
+}
+
+// Alarming is true for the holds that want a person's attention.
+func (r Reason) Alarming() bool {
+	return slices.Contains([]Reason{
+		MetricsUnavailable, MemoryCapped, RolledBack, Unhealthy, NodeSize, Unschedulable, ResizeUnsupported, ResizeDeferred, ResizeInfeasible,
+		ResizeError, ResizeRefused, EvictionRefused, WebhookDown, CameBackUnchanged, OtherAutoscaler, Superseded, RecordUnusable,
+	}, r)
+}
+
+// Holdf makes a Hold.
+func Holdf(reason Reason, format string, args ...any) *Hold {
+	return &Hold{reason, fmt.Sprintf(format, args...)}
+}
+
+// Holds keeps the first hold of each reason, routine ones last.
+type Holds []Hold
+
+// Add adds a hold, unless it is nil or its reason is there already.
+func (h *Holds) Add(hold *Hold) {
+	if hold == nil || h.Has(hold.Reason) {
+		return
+	}
+	at := len(*h)
+	for !hold.Reason.Routine() && at > 0 && (*h)[at-1].Reason.Routine() {
+		at--
+	}
+	*h = slices.Insert(*h, at, *hold)
+}
+
+// Has reports whether a hold has this reason.
+func (h Holds) Has(reason Reason) bool {
+	return slices.ContainsFunc(h, func(hold Hold) bool { return hold.Reason == reason })
+}

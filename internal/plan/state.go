@@ -1,0 +1,135 @@
+package plan
+
+import (
+	"maps"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/workload"
+)
+
+// State is what planning remembers of a workload. It is stored as JSON, so the names are a format.
+type State struct {
+	// Applied is what pods are being brought to, and what new pods start with.
+	Applied Targets `json:"applied,omitempty"`
+	// Step is the shrink under way.
+	Step *Step `json:"step,omitempty"`
+	// Setback keeps a shrink that hurt from being tried again soon.
+	Setback Setback `json:"setback,omitzero"`
+
+	Template Template `json:"template,omitzero"`
+	// Floors are requests that someone raised in the template, by container.
+	Floors map[string]Floor `json:"floors,omitempty"`
+	// Originals are the sizes that resized pods began with, by revision and container.
+	Originals map[string]map[string]compute.Size `json:"originals,omitempty"`
+
+	ResizedAt time.Time             `json:"resizedAt,omitzero"`
+	Refusals  map[types.UID]Refusal `json:"refusals,omitempty"`
+	// Disruption is the eviction or restart whose outcome is not yet known.
+	Disruption *Disruption `json:"disruption,omitempty"`
+	// NoEvictionUntil is set when an evicted pod came back unchanged.
+	NoEvictionUntil time.Time `json:"noEvictionUntil,omitzero"`
+	// NoRoomUntil is set when a raised pod found no node. Till then, new pods start no larger than their template.
+	NoRoomUntil time.Time `json:"noRoomUntil,omitzero"`
+}
+
+// Targets holds a Target per container.
+type Targets map[string]Target
+
+// Target is the range that a container's requests are brought into. A request within it stays.
+type Target struct {
+	AtLeast compute.Amounts `json:"atLeast"`
+	// AtMost is zero until snug has the confidence to shrink.
+	AtMost compute.Amounts `json:"atMost,omitzero"`
+	// MemoryLimit is the lowest safe memory limit.
+	MemoryLimit int64 `json:"memoryLimit,omitempty"`
+}
+
+// Step is one shrink of a workload: first one pod, then the rest, with time to settle after each.
+type Step struct {
+	// Previous is what to go back to if it hurts.
+	Previous Targets   `json:"previous"`
+	Started  time.Time `json:"started"`
+	// Tried is when the first pod ran at the new size, and Done when all did.
+	Tried time.Time `json:"tried,omitzero"`
+	Done  time.Time `json:"done,omitzero"`
+}
+
+// Setback records the shrinks that were taken back since the last one that went well.
+type Setback struct {
+	Count int       `json:"count"`
+	Until time.Time `json:"until"`
+	Cause string    `json:"cause"`
+}
+
+// Template is the size that the newest pod began with.
+type Template struct {
+	Containers []TemplateContainer `json:"containers"`
+	// Guessed is true if that pod had been changed before snug saw it.
+	Guessed bool `json:"guessed,omitempty"`
+}
+
+// TemplateContainer is a container of a Template.
+type TemplateContainer struct {
+	Name string        `json:"name"`
+	Role workload.Role `json:"role,omitempty"`
+	Size compute.Size  `json:"size"`
+}
+
+// Floor keeps requests from shrinking for a while.
+type Floor struct {
+	Request compute.Amounts `json:"request"`
+	Until   time.Time       `json:"until"`
+}
+
+// Refusal is a resize that the API server or the node would not do.
+type Refusal struct {
+	Hold
+	// Request is the pod's total that was refused. A smaller one may be tried.
+	Request compute.Amounts `json:"request"`
+	Until   time.Time       `json:"until"`
+}
+
+// Disruption is an eviction, or a resize that restarts a container.
+type Disruption struct {
+	Pod     types.UID `json:"pod"`
+	Name    string    `json:"name"`
+	At      time.Time `json:"at"`
+	Evicted bool      `json:"evicted,omitempty"`
+	// Was is the pod's total in force, to tell whether its replacement differs.
+	Was compute.Size `json:"was"`
+}
+
+// clone copies everything that planning changes in place.
+func (s *State) clone() State {
+	c := *s
+	c.Applied, c.Floors, c.Originals, c.Refusals = maps.Clone(s.Applied), maps.Clone(s.Floors), maps.Clone(s.Originals), maps.Clone(s.Refusals)
+	if s.Step != nil {
+		c.Step = new(*s.Step)
+	}
+	return c
+}
+
+// How long a refusal is believed.
+const (
+	infeasibleFor = time.Hour
+	refusedFor    = 10 * time.Minute
+)
+
+// Refuse remembers that resizing a pod to these sizes failed.
+func (s *State) Refuse(pod *workload.Pod, sizes []compute.Size, why Hold, now time.Time) {
+	wait := refusedFor
+	if why.Reason == ResizeInfeasible {
+		wait = infeasibleFor
+	}
+	put(&s.Refusals, pod.UID, Refusal{why, pod.Total(sizes).Request, now.Add(wait)})
+}
+
+func put[M ~map[K]V, K comparable, V any](m *M, key K, value V) {
+	if *m == nil {
+		*m = M{}
+	}
+	(*m)[key] = value
+}

@@ -1,0 +1,108 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/workload"
+)
+
+// Observe learns the template from a workload's pods, and swaps each resized pod for a copy that knows
+// its original sizes.
+// A request that rose in the template becomes a floor for floorFor.
+//
+// The template is read from pods, not from their owner: that works for any kind, needs no access
+// to it, and includes defaults and injected sidecars.
+func (s *State) Observe(pods []*workload.Pod, now time.Time, floorFor time.Duration) {
+	maps.DeleteFunc(s.Floors, func(_ string, floor Floor) bool { return !now.Before(floor.Until) })
+	maps.DeleteFunc(s.Originals, func(revision string, _ map[string]compute.Size) bool {
+		return !slices.ContainsFunc(pods, func(pod *workload.Pod) bool { return pod.Revision == revision })
+	})
+	if len(pods) == 0 {
+		return
+	}
+	for _, pod := range pods {
+		if _, stored := s.Originals[pod.Revision]; stored && pod.OriginalKnown {
+			s.rememberOriginals(pod)
+		}
+	}
+	for i, pod := range pods {
+		pods[i] = s.withOriginals(pod)
+	}
+
+	newest := Newest(pods)
+	if !newest.OriginalKnown && len(s.Template.Containers) == len(newest.Containers) {
+		return
+	}
+	next := Template{Guessed: !newest.OriginalKnown}
+	for _, c := range newest.Containers {
+		next.Containers = append(next.Containers, TemplateContainer{c.Name, c.Role, c.Original})
+		if raised := s.Template.raisedIn(&c); newest.OriginalKnown && raised != (compute.Amounts{}) {
+			put(&s.Floors, c.Name, Floor{raised.Max(s.Floors[c.Name].Request), now.Add(floorFor)})
+		}
+	}
+	s.Template = next
+}
+
+// Newest returns the pod that was made last.
+func Newest(pods []*workload.Pod) *workload.Pod {
+	return slices.MaxFunc(pods, func(a, b *workload.Pod) int {
+		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// raisedIn returns the container's original requests that are above the template's.
+func (t Template) raisedIn(c *workload.Container) (raised compute.Amounts) {
+	for _, known := range t.Containers {
+		for _, r := range compute.Resources() {
+			if !t.Guessed && known.Name == c.Name && c.Original.Request[r] > known.Size.Request[r] {
+				raised[r] = c.Original.Request[r]
+			}
+		}
+	}
+	return raised
+}
+
+// Pod stands in for a new pod while the workload has none.
+func (t Template) Pod() *workload.Pod {
+	pod := &workload.Pod{}
+	for _, c := range t.Containers {
+		pod.Containers = append(pod.Containers, workload.Container{Name: c.Name, Role: c.Role, Spec: c.Size, Actual: c.Size, Original: c.Size})
+	}
+	return pod
+}
+
+func (s *State) rememberOriginals(pod *workload.Pod) {
+	sizes := map[string]compute.Size{}
+	for _, c := range pod.Containers {
+		sizes[c.Name] = c.Original
+	}
+	put(&s.Originals, pod.Revision, sizes)
+}
+
+func (s *State) withOriginals(pod *workload.Pod) *workload.Pod {
+	sizes, stored := s.Originals[pod.Revision]
+	if !stored || pod.OriginalKnown {
+		return pod
+	}
+	pod = pod.Clone()
+	for i, c := range pod.Containers {
+		if size, ok := sizes[c.Name]; ok {
+			pod.Containers[i].Original = size
+		}
+	}
+	return pod
+}
+
+// asNew is the pod as its controller would make it again.
+func asNew(pod *workload.Pod) *workload.Pod {
+	fresh := pod.Clone()
+	for i := range fresh.Containers {
+		c := &fresh.Containers[i]
+		c.Spec, c.Actual, c.AfterBoost, c.Running = c.Original, c.Original, nil, false
+	}
+	return fresh
+}

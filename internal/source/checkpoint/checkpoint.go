@@ -1,0 +1,93 @@
+// Package checkpoint turns what the Vertical Pod Autoscaler has learned into history.
+package checkpoint
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
+
+	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/usage"
+)
+
+// The layout of upstream's histograms, and the margin in its targets.
+const (
+	buckets     = 176
+	growth      = 1.05
+	firstCores  = 0.01
+	firstBytes  = 1e7
+	targetShare = 1.15
+)
+
+// longest is how much time a checkpoint stands for at most. Its weights halve daily, so it knows little of what is older.
+const longest = 3 * 24 * time.Hour
+
+// Summarise reads a checkpoint. The VPA's status, if it has the container, is a floor for memory:
+// a checkpoint lacks the day's peak, and any OOM kill in it.
+func Summarise(checkpoint *vpav1.VerticalPodAutoscalerCheckpoint, vpa *vpav1.VerticalPodAutoscaler, now time.Time) (usage.Summary, error) {
+	status := &checkpoint.Status
+	if status.Version != "v3" {
+		return usage.Summary{}, fmt.Errorf("its version is %q, not v3", status.Version)
+	}
+	if err := errors.Join(check(status.CPUHistogram), check(status.MemoryHistogram)); err != nil {
+		return usage.Summary{}, err
+	}
+	summary := usage.Summary{
+		To:          status.LastSampleStart.Time,
+		MedianCores: percentile(status.CPUHistogram, firstCores, 0.5),
+		P90Cores:    percentile(status.CPUHistogram, firstCores, 0.9),
+		PeakBytes:   int64(percentile(status.MemoryHistogram, firstBytes, 1)),
+	}
+	if recommendation := vpa.Status.Recommendation; recommendation != nil {
+		for _, c := range recommendation.ContainerRecommendations {
+			if c.ContainerName == checkpoint.Spec.ContainerName {
+				target := compute.AmountsOf(c.Target)[compute.Memory]
+				if uncapped := compute.AmountsOf(c.UncappedTarget)[compute.Memory]; uncapped != 0 {
+					target = uncapped
+				}
+				summary.PeakBytes = max(summary.PeakBytes, compute.Scale(target, 1/targetShare))
+			}
+		}
+	}
+	if summary.P90Cores == 0 || summary.PeakBytes == 0 {
+		return usage.Summary{}, errors.New("it lacks CPU or memory data")
+	}
+	if summary.To.After(now) {
+		summary.To = now
+	}
+	// Upstream takes a sample a minute, so fewer samples mean gaps.
+	sampled := time.Duration(min(status.TotalSamplesCount, int(longest/time.Minute))) * time.Minute
+	summary.From = summary.To.Add(-min(summary.To.Sub(status.FirstSampleStart.Time), sampled))
+	return summary, nil
+}
+
+func check(histogram vpav1.HistogramCheckpoint) error {
+	if histogram.TotalWeight < 0 {
+		return errors.New("a histogram's weight is negative")
+	}
+	for bucket := range histogram.BucketWeights {
+		if bucket < 0 || bucket >= buckets {
+			return fmt.Errorf("a histogram has no bucket %d", bucket)
+		}
+	}
+	return nil
+}
+
+// percentile is the upper edge of the bucket at which the share is reached, or zero for an empty histogram.
+func percentile(histogram vpav1.HistogramCheckpoint, first, share float64) float64 {
+	var total, below float64
+	for _, weight := range histogram.BucketWeights {
+		total += float64(weight)
+	}
+	for _, bucket := range slices.Sorted(maps.Keys(histogram.BucketWeights)) {
+		if below += float64(histogram.BucketWeights[bucket]); below > 0 && below >= share*total {
+			return first * (math.Pow(growth, float64(bucket+1)) - 1) / (growth - 1)
+		}
+	}
+	return 0
+}

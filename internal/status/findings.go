@@ -1,0 +1,108 @@
+// Package status says what snug found, in the form of each object that asks for sizing.
+package status
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	snugv1 "github.com/snug-k8s/snug/api/v1"
+	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/plan"
+	"github.com/snug-k8s/snug/internal/policy"
+	"github.com/snug-k8s/snug/internal/workload"
+)
+
+// Findings are what one pass found for one claim.
+type Findings struct {
+	Claim     *policy.Claim
+	Workloads []Workload
+	Now       time.Time
+	// Upstream is the sign that the upstream recommender runs, and so owns a VPA's recommendation.
+	Upstream string
+	// AppliedByUpstream is set where upstream's updater acts on what a VPA's status says.
+	AppliedByUpstream bool
+}
+
+// Workload is one of the workloads that a claim covers.
+type Workload struct {
+	Chain    workload.Chain
+	Replicas int32
+	Goals    []plan.Goal
+	Holds    plan.Holds
+	// Blind says why its usage is not current.
+	Blind *plan.Hold
+}
+
+func (w *Workload) total() (requests compute.Amounts) {
+	for _, goal := range w.Goals {
+		requests = requests.Plus(goal.Size.Request)
+	}
+	return requests
+}
+
+// verdict is the substance of a condition.
+type verdict struct {
+	ok              bool
+	reason, message string
+}
+
+func (f *Findings) against(w *Workload, hold plan.Hold) verdict {
+	if len(f.Workloads) > 1 {
+		hold.Message = w.Chain.Workload().String() + ": " + hold.Message
+	}
+	return verdict{false, string(hold.Reason), hold.Message}
+}
+
+func (f *Findings) notFound() string {
+	target := f.Claim.Target
+	return fmt.Sprintf("found no %s named %s that owns pods or workloads in this namespace: check apiVersion, kind and name", target.GroupKind(), target.Name)
+}
+
+func (f *Findings) recommends() bool {
+	return slices.ContainsFunc(f.Workloads, func(w Workload) bool {
+		return slices.ContainsFunc(w.Goals, func(g plan.Goal) bool { return g.Recommendation.Request != compute.Amounts{} })
+	})
+}
+
+func (f *Findings) ready() verdict {
+	switch {
+	case f.Claim.Invalid != "":
+		return verdict{false, "InvalidSpec", f.Claim.Invalid}
+	case len(f.Workloads) == 0:
+		return verdict{false, "TargetNotFound", f.notFound()}
+	}
+	for i := range f.Workloads {
+		w := &f.Workloads[i]
+		for _, hold := range w.Holds {
+			if hold.Reason == plan.Superseded || hold.Reason == plan.RecordUnusable {
+				return f.against(w, hold)
+			}
+		}
+		if w.Blind != nil {
+			return f.against(w, *w.Blind)
+		}
+	}
+	if !f.recommends() {
+		return verdict{false, "NoData", "no usage has been sampled yet"}
+	}
+	return verdict{true, "Recommending", "snug sees the workload's usage and has a recommendation"}
+}
+
+func (f *Findings) applied() verdict {
+	// Trouble in one workload matters more than routine in another.
+	for _, routine := range []bool{false, true} {
+		for i := range f.Workloads {
+			if w := &f.Workloads[i]; len(w.Holds) > 0 && w.Holds[0].Reason.Routine() == routine {
+				return f.against(w, w.Holds[0])
+			}
+		}
+	}
+	if ready := f.ready(); !ready.ok {
+		return ready
+	}
+	if f.Claim.Policy.Mode == snugv1.ModeRecommend {
+		return verdict{false, "RecommendOnly", "this mode changes no pod"}
+	}
+	return verdict{true, "UpToDate", "every pod has what is recommended"}
+}

@@ -1,0 +1,138 @@
+package usage
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"math"
+	"slices"
+
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+// An encoded History is a run of tagged sections in protobuf's wire format, then a CRC-32 of them.
+// A reader passes over sections that it doesn't know, so a later release can add one. The layout of
+// a section never changes.
+const (
+	timesSection protowire.Number = iota + 1
+	runsSection
+	openHourSection
+	daysSection
+	hoursSection
+)
+
+type storedTimes struct{ First, Last, KilledAt, KilledBytes int64 }
+
+type storedRuns struct{ Sampled, TooShort uint16 }
+
+type storedOpenHour struct {
+	Weights                          [sketchBins]float32
+	Levels                           [sketchBins]Level
+	Used                             uint8
+	Seconds, CoreSeconds, PodSeconds float32
+}
+
+// A stored hour is its place in the ring, then its eleven bytes. Empty hours are left out.
+const storedHourBytes = 2 + 11
+
+// Encode returns the History as bytes.
+func (h *History) Encode() []byte {
+	var data []byte
+	section := func(number protowire.Number, content []byte) {
+		data = protowire.AppendBytes(protowire.AppendTag(data, number, protowire.BytesType), content)
+	}
+	open := &h.open
+	section(timesSection, encodeFixed(storedTimes{h.first, h.last, h.killedAt, h.killedBytes}))
+	section(runsSection, encodeFixed(storedRuns{h.runs.sampled, h.runs.tooShort}))
+	section(openHourSection, encodeFixed(storedOpenHour{open.cpu.weights, open.cpu.levels, open.cpu.used, open.seconds, open.coreSeconds, open.podSeconds}))
+	section(daysSection, encodeFixed(h.days))
+	var hours []byte
+	for i, hour := range h.hours {
+		if hour != (packedHour{}) {
+			hours = binary.LittleEndian.AppendUint16(hours, uint16(i))
+			hours = append(append(append(hours, hour.perPod[:]...), hour.rest[:]...), hour.covered)
+		}
+	}
+	section(hoursSection, hours)
+	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
+}
+
+type fixedSection interface {
+	storedTimes | storedRuns | storedOpenHour | [DaysKept]Day
+}
+
+func encodeFixed[T fixedSection](value T) []byte {
+	data, _ := binary.Append(nil, binary.LittleEndian, &value) // fails only for a type of no fixed size
+	return data
+}
+
+func decodeFixed[T fixedSection](data []byte) (value T, err error) {
+	_, err = binary.Decode(data, binary.LittleEndian, &value)
+	return value, err
+}
+
+// Decode is the inverse of Encode.
+func Decode(data []byte) (*History, error) {
+	end := len(data) - crc32.Size
+	if end <= 0 || binary.LittleEndian.Uint32(data[end:]) != crc32.ChecksumIEEE(data[:end]) {
+		return nil, errors.New("the checksum is wrong")
+	}
+	h := &History{}
+	for data = data[:end]; len(data) > 0; {
+		number, _, tagLength := protowire.ConsumeTag(data)
+		if tagLength < 0 {
+			return nil, protowire.ParseError(tagLength)
+		}
+		content, length := protowire.ConsumeBytes(data[tagLength:])
+		if length < 0 {
+			return nil, protowire.ParseError(length)
+		}
+		if err := h.decodeSection(number, content); err != nil {
+			return nil, fmt.Errorf("section %d: %w", number, err)
+		}
+		data = data[tagLength+length:]
+	}
+	if !h.valid() {
+		return nil, errors.New("a value is out of range")
+	}
+	return h, nil
+}
+
+func (h *History) decodeSection(number protowire.Number, content []byte) (err error) {
+	switch number {
+	case timesSection:
+		var t storedTimes
+		t, err = decodeFixed[storedTimes](content)
+		h.first, h.last, h.killedAt, h.killedBytes = t.First, t.Last, t.KilledAt, t.KilledBytes
+	case runsSection:
+		var r storedRuns
+		r, err = decodeFixed[storedRuns](content)
+		h.runs = Runs{r.Sampled, r.TooShort}
+	case openHourSection:
+		var o storedOpenHour
+		o, err = decodeFixed[storedOpenHour](content)
+		h.open = openHour{sketch{o.Weights, o.Levels, o.Used}, o.Seconds, o.CoreSeconds, o.PodSeconds}
+	case daysSection:
+		h.days, err = decodeFixed[[DaysKept]Day](content)
+	case hoursSection:
+		for hour := range slices.Chunk(content, storedHourBytes) {
+			if len(hour) < storedHourBytes || binary.LittleEndian.Uint16(hour) >= HoursKept {
+				return errors.New("an hour is cut short or out of place")
+			}
+			h.hours[binary.LittleEndian.Uint16(hour)] = packedHour{quartet(hour[2:7]), quartet(hour[7:12]), hour[12]}
+		}
+	default:
+	}
+	return err
+}
+
+func (h *History) valid() bool {
+	open := &h.open
+	badSum := func(sum float32) bool { return !(sum >= 0 && sum < math.MaxFloat32) }
+	return min(h.first, h.last, h.killedAt, h.killedBytes) >= 0 && open.cpu.used <= sketchBins &&
+		slices.Max(open.cpu.levels[:]) < Levels && slices.IsSorted(open.cpu.levels[:open.cpu.used]) &&
+		!slices.ContainsFunc(open.cpu.weights[:], badSum) &&
+		!badSum(open.seconds) && !badSum(open.coreSeconds) && !badSum(open.podSeconds) &&
+		max(h.Peaks().CPUPeak, h.Peaks().MemoryPeak) < Levels
+}

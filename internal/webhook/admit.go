@@ -1,0 +1,121 @@
+package webhook
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"gomodules.xyz/jsonpatch/v2"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/plan"
+	"github.com/snug-k8s/snug/internal/workload"
+)
+
+// admit allows every pod, and makes no API call.
+func (w *Webhook) admit(ctx context.Context, request admission.Request) (response admission.Response) {
+	// Left to the library, a panic would be answered with a denial.
+	defer func() {
+		if cause := recover(); cause != nil {
+			w.Log.Error(fmt.Errorf("%v", cause), "Sizing a new pod panicked; it starts as its template says")
+			response = admission.Allowed("")
+		}
+	}()
+	var pod corev1.Pod
+	if json.Unmarshal(request.Object.Raw, &pod) != nil {
+		return admission.Allowed("")
+	}
+	pod.Namespace = request.Namespace
+
+	chain, err := w.resolve(ctx, &pod)
+	if err != nil {
+		return admission.Allowed("")
+	}
+	authority := w.View.Authority(chain, w.View.ClaimsOn(chain), w.RecommenderName)
+	if authority.Winner == nil || !authority.Winner.Acts() || authority.Halt != nil {
+		return admission.Allowed("")
+	}
+	state := &plan.State{}
+	if stored, exists := w.View.Stored(chain.Workload().Ref); exists && stored.Err == nil {
+		state = &stored.Record.Plan
+	} else if exists {
+		return admission.Allowed("")
+	}
+	model := workload.PodOf(&pod)
+	admitted := plan.Admit(model, &authority.Winner.Policy, state, w.View.Room(pod.Namespace, model), w.View.Facts().Server, w.Clock.Now())
+	return admission.Patched("", patch(&pod, model, admitted)...)
+}
+
+// A pod can arrive before the watch event for its ReplicaSet or Job does.
+const (
+	ownerWait = time.Second
+	ownerPoll = 5 * time.Millisecond
+)
+
+func (w *Webhook) resolve(ctx context.Context, pod *corev1.Pod) (workload.Chain, error) {
+	for start := w.Clock.Now(); ; {
+		chain, err := w.View.Owners.Resolve(pod)
+		waiting := errors.Is(err, workload.SkipOwnerNotSeen) || err == nil && chain.Links[0].BuiltIn() && chain.Links[0].Object == nil
+		if !waiting || w.Clock.Since(start) >= ownerWait || len(w.View.Claims(pod.Namespace)) == 0 {
+			return chain, err
+		}
+		select {
+		case <-ctx.Done():
+			return chain, ctx.Err()
+		case <-w.Clock.After(ownerPoll):
+		}
+	}
+}
+
+// patch touches nothing but the values that change, and the annotation.
+func patch(pod *corev1.Pod, model *workload.Pod, admitted map[string]workload.Admission) (operations []jsonpatch.Operation) {
+	for i, c := range model.Containers {
+		size := c.Original
+		if admission, sized := admitted[c.Name]; sized {
+			size = admission.Start()
+		}
+		if size == c.Spec {
+			continue
+		}
+		list, containers := "initContainers", pod.Spec.InitContainers
+		if c.Role == workload.Regular {
+			list, containers, i = "containers", pod.Spec.Containers, i-len(pod.Spec.InitContainers)
+		}
+		resources := containers[i].Resources
+		resources.Requests = withAmounts(resources.Requests, c.Spec.Request, size.Request)
+		resources.Limits = withAmounts(resources.Limits, c.Spec.Limit, size.Limit)
+		operations = append(operations, jsonpatch.NewOperation("add", fmt.Sprintf("/spec/%s/%d/resources", list, i), resources))
+	}
+
+	annotations := map[string]string{}
+	maps.Copy(annotations, pod.Annotations)
+	delete(annotations, workload.AdmittedAnnotation)
+	if len(admitted) > 0 {
+		encoded, _ := json.Marshal(admitted) // plain data always encodes
+		annotations[workload.AdmittedAnnotation] = string(encoded)
+	}
+	if !maps.Equal(annotations, pod.Annotations) {
+		operations = append(operations, jsonpatch.NewOperation("add", "/metadata/annotations", annotations))
+	}
+	return operations
+}
+
+func withAmounts(list corev1.ResourceList, from, to compute.Amounts) corev1.ResourceList {
+	changed := corev1.ResourceList{}
+	maps.Copy(changed, list)
+	for _, r := range compute.Resources() {
+		switch to[r] {
+		case from[r]:
+		case 0:
+			delete(changed, r.Name())
+		default:
+			changed[r.Name()] = r.Quantity(to[r])
+		}
+	}
+	return changed
+}

@@ -1,0 +1,100 @@
+package workload
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Chain is a pod's owners, nearest first, as far up as they can be read.
+type Chain struct {
+	Links  []Link
+	cyclic bool
+}
+
+// FromWorkload is the part of the chain from the workload up.
+func (c Chain) FromWorkload() []Link {
+	if c.Links[0].isGoBetween() && len(c.Links) > 1 {
+		return c.Links[1:]
+	}
+	return c.Links
+}
+
+// Workload is what gets sized.
+func (c Chain) Workload() Link { return c.FromWorkload()[0] }
+
+// Periodic is true for a workload that makes a Job for each run.
+func (c Chain) Periodic() bool {
+	return c.Links[0].is("batch", "CronJob") || c.Links[0].is("batch", "Job") && len(c.Links) > 1
+}
+
+// ScaleTarget is what an HPA names: the highest owner whose /scale means replicas. One whose /scale
+// means something else, such as shards, counts only if it is the named one.
+func (c Chain) ScaleTarget(named Ref) (Link, bool) {
+	for _, link := range slices.Backward(c.FromWorkload()) {
+		if link.scalesReplicas() || link.Ref == named && link.replicasPath != "" {
+			return link, true
+		}
+	}
+	return Link{}, false
+}
+
+func (l Link) scalesReplicas() bool {
+	if l.is("apps", "Deployment", "StatefulSet", "ReplicaSet") || l.is("", "ReplicationController") || l.is("apps.openshift.io", "DeploymentConfig") {
+		return true
+	}
+	field := strings.ToLower(l.replicasPath[strings.LastIndex(l.replicasPath, ".")+1:])
+	return strings.Contains(field, "replica") || field == "instances" || field == "count" || field == "size"
+}
+
+// Source is what a person edits in Git: the top owner. The error says why that is unknown.
+func (c Chain) Source() (Link, error) {
+	top := c.Links[len(c.Links)-1]
+	switch {
+	case c.cyclic:
+		return Link{}, errors.New("the owners form a cycle")
+	case top.Object == nil && top.BuiltIn():
+		return Link{}, fmt.Errorf("%s has not been seen", top)
+	case top.Object == nil:
+		return Link{}, fmt.Errorf("%s may have an owner, which snug can tell only if it may list and watch %s", top, top.GroupKind())
+	default:
+		return top, nil
+	}
+}
+
+// ResourcesField is where a source keeps a container's resources, or "" if that isn't known.
+func (r Ref) ResourcesField(container Container) string {
+	list := "containers"
+	if container.Role != Regular {
+		list = "initContainers"
+	}
+	under := func(podSpec string) string {
+		return fmt.Sprintf("%s.%s[name=%s].resources", podSpec, list, container.Name)
+	}
+	main := func(name, podSpec string) string {
+		if container.Name == name {
+			return "spec.resources"
+		}
+		return under(podSpec)
+	}
+	switch {
+	case r.is("batch", "CronJob"):
+		return under("spec.jobTemplate.spec.template.spec")
+	case r.BuiltIn(), r.is("argoproj.io", "Rollout"), r.is("apps.openshift.io", "DeploymentConfig"),
+		r.is("apps.kruise.io", "CloneSet", "StatefulSet", "DaemonSet"):
+		return under("spec.template.spec")
+	case r.is("keda.sh", "ScaledJob"):
+		return under("spec.jobTargetRef.template.spec")
+	case r.is("monitoring.coreos.com", "Prometheus", "PrometheusAgent"):
+		return main("prometheus", "spec")
+	case r.is("monitoring.coreos.com", "Alertmanager"):
+		return main("alertmanager", "spec")
+	case r.is("monitoring.coreos.com", "ThanosRuler"):
+		return main("thanos-ruler", "spec")
+	case r.is("opentelemetry.io", "OpenTelemetryCollector") && container.Name == "otc-container":
+		return "spec.resources"
+	default:
+		return ""
+	}
+}

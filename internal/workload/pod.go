@@ -1,0 +1,220 @@
+package workload
+
+import (
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/snug-k8s/snug/internal/compute"
+)
+
+// Pod is what sizing needs to know of a pod.
+type Pod struct {
+	Name    string
+	UID     types.UID
+	Created time.Time
+	// Revision is the same for pods made from the same template.
+	Revision string
+	// Job is the UID of the pod's Job, if it has one.
+	Job types.UID
+	// Containers holds the init containers, then the rest, in the spec's order.
+	Containers []Container
+	// OriginalKnown is false where the containers' Original is only their present size.
+	OriginalKnown bool
+	// PodLevel is the pod's own spec.resources.
+	PodLevel compute.Size
+	Overhead compute.Amounts
+
+	Scheduled, Unschedulable bool
+	Finished, Terminating    bool
+	Ready                    bool
+	ReadyChanged             time.Time
+	Resize                   Resize
+
+	Windows       bool
+	HasDeadline   bool
+	PriorityClass string
+	// DoNotDisrupt is the annotation that forbids an eviction, if the pod has one.
+	DoNotDisrupt string
+}
+
+// Resize is what the kubelet says of an unfinished resize.
+type Resize struct {
+	State   ResizeState
+	Message string
+	Since   time.Time
+}
+
+// ResizeState is empty when the kubelet reports no resize.
+type ResizeState string
+
+// The states of a resize.
+const (
+	ResizeInProgress ResizeState = "InProgress"
+	ResizeDeferred   ResizeState = corev1.PodReasonDeferred
+	ResizeInfeasible ResizeState = corev1.PodReasonInfeasible
+	ResizeError      ResizeState = corev1.PodReasonError
+)
+
+// PodOf reads a pod.
+func PodOf(pod *corev1.Pod) *Pod {
+	owner, _ := controllerOf(pod)
+	p := &Pod{
+		Name:          pod.Name,
+		UID:           pod.UID,
+		Created:       pod.CreationTimestamp.Time,
+		Revision:      string(owner.UID) + pod.Labels[appsv1.ControllerRevisionHashLabelKey],
+		Overhead:      compute.AmountsOf(pod.Spec.Overhead),
+		Scheduled:     pod.Spec.NodeName != "",
+		Finished:      pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed,
+		Terminating:   pod.DeletionTimestamp != nil,
+		Windows:       pod.Spec.OS != nil && pod.Spec.OS.Name == corev1.Windows || pod.Spec.NodeSelector[corev1.LabelOSStable] == string(corev1.Windows),
+		HasDeadline:   pod.Spec.ActiveDeadlineSeconds != nil,
+		PriorityClass: pod.Spec.PriorityClassName,
+		DoNotDisrupt:  doNotDisrupt(pod.Annotations),
+		Containers:    make([]Container, 0, len(pod.Spec.InitContainers)+len(pod.Spec.Containers)),
+	}
+	if owner.is("batch", "Job") {
+		p.Job = owner.UID
+	}
+	if pod.Spec.Resources != nil {
+		p.PodLevel = compute.SizeOf(*pod.Spec.Resources)
+	}
+	for i := range pod.Spec.InitContainers {
+		spec, role := &pod.Spec.InitContainers[i], Init
+		if spec.RestartPolicy != nil && *spec.RestartPolicy == corev1.ContainerRestartPolicyAlways {
+			role = Sidecar
+		}
+		p.Containers = append(p.Containers, containerOf(spec, role, pod.Status.InitContainerStatuses))
+	}
+	for i := range pod.Spec.Containers {
+		p.Containers = append(p.Containers, containerOf(&pod.Spec.Containers[i], Regular, pod.Status.ContainerStatuses))
+	}
+	p.readConditions(pod)
+	p.readOriginals(pod)
+	return p
+}
+
+func doNotDisrupt(annotations map[string]string) string {
+	for _, mark := range [...][2]string{
+		{"karpenter.sh/do-not-disrupt", "true"},
+		{"karpenter.sh/do-not-evict", "true"},
+		{"cluster-autoscaler.kubernetes.io/safe-to-evict", "false"},
+	} {
+		if annotations[mark[0]] == mark[1] {
+			return mark[0]
+		}
+	}
+	return ""
+}
+
+func (p *Pod) readConditions(pod *corev1.Pod) {
+	for _, c := range pod.Status.Conditions {
+		holds := c.Status == corev1.ConditionTrue
+		// A verdict on an earlier spec says nothing of this one.
+		current := holds && (c.ObservedGeneration == 0 || c.ObservedGeneration >= pod.Generation)
+		switch {
+		case c.Type == corev1.PodReady:
+			p.Ready, p.ReadyChanged = holds, c.LastTransitionTime.Time
+		case c.Type == corev1.PodScheduled:
+			p.Unschedulable = !holds && c.Reason == corev1.PodReasonUnschedulable
+		case c.Type == corev1.PodResizePending && current:
+			p.Resize = Resize{ResizeState(c.Reason), c.Message, c.LastTransitionTime.Time}
+		case c.Type == corev1.PodResizeInProgress && current && p.Resize.State == "":
+			p.Resize = Resize{ResizeInProgress, c.Message, c.LastTransitionTime.Time}
+			if c.Reason == corev1.PodReasonError {
+				p.Resize.State = ResizeError
+			}
+		}
+	}
+}
+
+// Clone returns a copy whose containers can be changed.
+func (p *Pod) Clone() *Pod {
+	clone := *p
+	clone.Containers = slices.Clone(p.Containers)
+	return &clone
+}
+
+// Live is true for a pod that runs or is about to.
+func (p *Pod) Live() bool { return !p.Finished && !p.Terminating }
+
+// Resizing is true while a container runs at another size than its spec asks for.
+func (p *Pod) Resizing() bool {
+	for i := range p.Containers {
+		if c := &p.Containers[i]; c.Role != Init && c.Actual != c.Spec {
+			return true
+		}
+	}
+	return false
+}
+
+// Sizes lists the size in each container's spec.
+func (p *Pod) Sizes() []compute.Size {
+	sizes := make([]compute.Size, len(p.Containers))
+	for i := range p.Containers {
+		sizes[i] = p.Containers[i].Spec
+	}
+	return sizes
+}
+
+// Container finds a container by name, or returns nil.
+func (p *Pod) Container(name string) *Container {
+	for i := range p.Containers {
+		if p.Containers[i].Name == name {
+			return &p.Containers[i]
+		}
+	}
+	return nil
+}
+
+// Total is what the pod counts for, on a node or in a quota, with its containers at these sizes.
+func (p *Pod) Total(sizes []compute.Size) compute.Size {
+	total := p.ContainerTotal(sizes)
+	for _, r := range compute.Resources() {
+		if p.PodLevel.Request[r] != 0 {
+			total.Request[r] = p.PodLevel.Request[r]
+		}
+		if p.PodLevel.Limit[r] != 0 {
+			total.Limit[r] = p.PodLevel.Limit[r]
+		}
+	}
+	return total
+}
+
+// ContainerTotal is the most that the containers ask for at one time. An init container runs
+// beside the sidecars before it, and nothing else.
+func (p *Pod) ContainerTotal(sizes []compute.Size) compute.Size {
+	var running, peak compute.Size
+	for i, size := range sizes {
+		together := compute.Size{Request: running.Request.Plus(size.Request), Limit: running.Limit.Plus(size.Limit)}
+		peak = compute.Size{Request: peak.Request.Max(together.Request), Limit: peak.Limit.Max(together.Limit)}
+		if p.Containers[i].Role != Init {
+			running = together
+		}
+	}
+	return peak
+}
+
+// QoS is the pod's class with its containers at these sizes.
+func (p *Pod) QoS(sizes []compute.Size) corev1.PodQOSClass {
+	if p.PodLevel != (compute.Size{}) {
+		sizes = []compute.Size{p.PodLevel}
+	}
+	guaranteed, bestEffort := true, true
+	for _, size := range sizes {
+		guaranteed = guaranteed && size.Request == size.Limit && size.Limit[compute.CPU] != 0 && size.Limit[compute.Memory] != 0
+		bestEffort = bestEffort && size == compute.Size{}
+	}
+	switch {
+	case bestEffort:
+		return corev1.PodQOSBestEffort
+	case guaranteed:
+		return corev1.PodQOSGuaranteed
+	default:
+		return corev1.PodQOSBurstable
+	}
+}

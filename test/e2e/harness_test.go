@@ -1,0 +1,169 @@
+// Package e2e runs the snug binary against the sandbox, under its own roles.
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/client-go/discovery"
+
+	"github.com/snug-k8s/snug/internal/cli"
+	"github.com/snug-k8s/snug/test/sandbox"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"snug": func() { os.Exit(cli.Main()) }})
+}
+
+// world is a sandbox with snug's CRDs installed.
+type world struct {
+	*sandbox.Cluster
+	t        *testing.T
+	account  string
+	minor    uint
+	log      string
+	operator *exec.Cmd
+}
+
+func newWorld(t *testing.T) *world {
+	t.Helper()
+	t.Parallel()
+	dir := t.TempDir()
+	cluster, err := sandbox.Start(t.Context(), dir)
+	must(t, err)
+	t.Cleanup(func() { must(t, cluster.Stop()) })
+	w := &world{Cluster: cluster, t: t, log: filepath.Join(dir, "snug.log")}
+	w.snug(t, "install", "--crds-only")
+	w.account, err = cluster.OperatorKubeconfig(t.Context())
+	must(t, err)
+	server, err := discovery.NewDiscoveryClientForConfigOrDie(cluster.Config).ServerVersion()
+	must(t, err)
+	w.minor = version.MustParseGeneric(server.GitVersion).Minor()
+
+	t.Cleanup(func() {
+		w.stop(syscall.SIGTERM)
+		log, _ := os.ReadFile(w.log)
+		if bytes.Contains(log, []byte("DATA RACE")) || bytes.Contains(log, []byte("panic")) {
+			t.Error("the operator raced or panicked")
+		}
+		if t.Failed() {
+			t.Logf("the operator's log:\n%s", log)
+		}
+	})
+	return w
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (w *world) needs(t *testing.T, minor uint) {
+	t.Helper()
+	if w.minor < minor {
+		t.Skipf("needs Kubernetes 1.%d", minor)
+	}
+}
+
+// try runs a command as the administrator, and returns all that it printed.
+func (w *world) try(t *testing.T, args ...string) (string, error) {
+	output, err := exec.CommandContext(t.Context(), "snug", append(args, "--kubeconfig", w.Kubeconfig, "--cache-dir", filepath.Dir(w.log))...).CombinedOutput()
+	return string(output), err
+}
+
+func (w *world) snug(t *testing.T, args ...string) string {
+	t.Helper()
+	output, err := w.try(t, args...)
+	if err != nil {
+		t.Fatalf("snug %s: %v\n%s", strings.Join(args, " "), err, output)
+	}
+	return output
+}
+
+// run starts the operator with time sped up. Later flags win.
+func (w *world) run(flags ...string) {
+	log, err := os.OpenFile(w.log, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	must(w.t, err)
+	defer log.Close()
+	w.operator = exec.CommandContext(context.WithoutCancel(w.t.Context()), "snug", slices.Concat([]string{
+		"run", "--kubeconfig", w.account, "--interval=300ms", "--min-history=3s", "--settle=1s", "--metrics-address=0", "--health-address=0",
+	}, flags)...)
+	w.operator.Stderr = log
+	must(w.t, w.operator.Start())
+}
+
+func (w *world) stop(signal syscall.Signal) {
+	if w.operator == nil {
+		return
+	}
+	_ = w.operator.Process.Signal(signal) // Wait tells if it had died
+	if err := w.operator.Wait(); err != nil && signal == syscall.SIGTERM {
+		w.t.Errorf("the operator ended with %v", err)
+	}
+	w.operator = nil
+}
+
+func freeAddress(t *testing.T) string {
+	listener, err := (&net.ListenConfig{}).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	must(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+func (w *world) webhookFlags() []string {
+	address := freeAddress(w.t)
+	return []string{"--webhook-address=" + address, "--webhook-url=https://" + address}
+}
+
+// cycles waits for the operator to go through so many whole cycles.
+func (w *world) cycles(t *testing.T, count int64) {
+	t.Helper()
+	end := w.Metrics.Readings() + count + 1
+	eventually(t, func() error { return expect(w.Metrics.Readings() >= end, "the operator makes no cycles") })
+}
+
+func (w *world) writes(t *testing.T) []sandbox.Write {
+	t.Helper()
+	writes, err := w.OperatorWrites()
+	must(t, err)
+	return writes
+}
+
+// scenarios runs each in a namespace of its own, all at once, since they mostly wait.
+func (w *world) scenarios(all map[string]func(*space)) {
+	var running sync.WaitGroup
+	for name, scenario := range all {
+		running.Go(func() { w.t.Run(name, func(t *testing.T) { scenario(w.space(t, name)) }) })
+	}
+	running.Wait()
+}
+
+// eventually waits for check to pass, and fails with its last error.
+func eventually(t *testing.T, check func() error) {
+	t.Helper()
+	var last error
+	if sandbox.Await(t.Context(), func() (bool, error) { last = check(); return last == nil, nil }) != nil {
+		t.Fatal(last)
+	}
+}
+
+func expect(ok bool, format string, args ...any) error {
+	if ok {
+		return nil
+	}
+	return fmt.Errorf(format, args...)
+}

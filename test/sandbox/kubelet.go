@@ -1,0 +1,181 @@
+package sandbox
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/snug-k8s/snug/internal/compute"
+)
+
+// restartDelay stands in for the kubelet's crash back-off.
+const restartDelay = 2 * time.Second
+
+// kubelet works out a pod's next status. A container with the command "sleep N" ends after N seconds.
+type kubelet struct {
+	pod *corev1.Pod
+	now time.Time
+	// free is the node's room without this pod.
+	allocatable, free compute.Amounts
+	failsResizes      bool
+}
+
+type container struct {
+	spec   *corev1.Container
+	status *corev1.ContainerStatus
+}
+
+// containersOf pairs the sidecars and regular containers with their statuses.
+func containersOf(pod *corev1.Pod) (all []container) {
+	for i := range pod.Status.InitContainerStatuses {
+		if spec := &pod.Spec.InitContainers[i]; spec.RestartPolicy != nil {
+			all = append(all, container{spec, &pod.Status.InitContainerStatuses[i]})
+		}
+	}
+	for i := range pod.Status.ContainerStatuses {
+		all = append(all, container{&pod.Spec.Containers[i], &pod.Status.ContainerStatuses[i]})
+	}
+	return all
+}
+
+// inForce falls back on the spec, since a server before 1.33 drops resources from the status.
+func (c container) inForce() compute.Size {
+	if c.status.Resources == nil {
+		return compute.SizeOf(c.spec.Resources)
+	}
+	return compute.SizeOf(*c.status.Resources)
+}
+
+func (k *kubelet) stamp() metav1.Time { return metav1.NewTime(k.now).Rfc3339Copy() }
+
+func (k *kubelet) step(load func(container string) Load) {
+	if k.pod.DeletionTimestamp != nil {
+		k.finish(corev1.PodFailed)
+		return
+	}
+	if k.pod.Status.Phase == corev1.PodPending {
+		k.start()
+	}
+	k.resize()
+	ready := true
+	for _, c := range containersOf(k.pod) {
+		wants := load(c.spec.Name)
+		if k.run(c, wants); finished(k.pod) {
+			return
+		}
+		c.status.Ready = c.status.State.Running != nil && c.inForce().Request[compute.CPU] >= wants.UnreadyBelow
+		ready = ready && c.status.Ready
+	}
+	setCondition(k.pod, corev1.PodReady, ready, "", k.now)
+}
+
+func (k *kubelet) start() {
+	status := &k.pod.Status
+	status.Phase, status.StartTime = corev1.PodRunning, new(k.stamp())
+	started := func(spec corev1.Container) corev1.ContainerStatus {
+		return corev1.ContainerStatus{
+			Name: spec.Name, Image: spec.Image, Resources: &spec.Resources, AllocatedResources: spec.Resources.Requests,
+			State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: k.stamp()}},
+		}
+	}
+	for _, spec := range k.pod.Spec.InitContainers {
+		s := started(spec)
+		if spec.RestartPolicy == nil {
+			s.State = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "Completed", FinishedAt: k.stamp()}}
+		}
+		status.InitContainerStatuses = append(status.InitContainerStatuses, s)
+	}
+	for _, spec := range k.pod.Spec.Containers {
+		status.ContainerStatuses = append(status.ContainerStatuses, started(spec))
+	}
+}
+
+func (k *kubelet) resize() {
+	all := containersOf(k.pod)
+	var pending, inProgress string
+	switch wanted := requested(k.pod); {
+	case !slices.ContainsFunc(all, func(c container) bool { return c.inForce() != compute.SizeOf(c.spec.Resources) }):
+	case !fits(wanted, k.allocatable):
+		pending = corev1.PodReasonInfeasible
+	case !fits(wanted, k.free):
+		pending = corev1.PodReasonDeferred
+	case k.failsResizes:
+		inProgress = corev1.PodReasonError
+	default:
+		for _, c := range all {
+			k.actuate(c)
+		}
+	}
+	for kind, reason := range map[corev1.PodConditionType]string{corev1.PodResizePending: pending, corev1.PodResizeInProgress: inProgress} {
+		if reason != "" {
+			setCondition(k.pod, kind, true, reason, k.now)
+		} else {
+			k.pod.Status.Conditions = slices.DeleteFunc(k.pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind })
+		}
+	}
+}
+
+func (k *kubelet) actuate(c container) {
+	from, to := c.inForce(), compute.SizeOf(c.spec.Resources)
+	c.status.Resources, c.status.AllocatedResources = &c.spec.Resources, c.spec.Resources.Requests
+	for _, r := range compute.Resources() {
+		restarts := slices.Contains(c.spec.ResizePolicy, corev1.ContainerResizePolicy{ResourceName: r.Name(), RestartPolicy: corev1.RestartContainer})
+		if restarts && c.status.State.Running != nil && (from.Request[r] != to.Request[r] || from.Limit[r] != to.Limit[r]) {
+			k.kill(c, "Completed")
+		}
+	}
+}
+
+func (k *kubelet) run(c container, wants Load) {
+	running := c.status.State.Running
+	switch {
+	case running == nil:
+		if k.now.Sub(c.status.LastTerminationState.Terminated.FinishedAt.Time) >= restartDelay {
+			c.status.RestartCount++
+			c.status.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: k.stamp()}}
+			k.run(c, wants)
+		}
+	case wants.Bytes > c.inForce().Ceiling(compute.Memory):
+		if k.kill(c, "OOMKilled"); k.pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
+			c.status.State, c.status.LastTerminationState = c.status.LastTerminationState, corev1.ContainerState{}
+			k.finish(corev1.PodFailed)
+		}
+	case len(c.spec.Command) == 2 && c.spec.Command[0] == "sleep":
+		if seconds, err := strconv.Atoi(c.spec.Command[1]); err == nil && k.now.Sub(running.StartedAt.Time) >= time.Duration(seconds)*time.Second {
+			k.finish(corev1.PodSucceeded)
+		}
+	}
+}
+
+func (k *kubelet) kill(c container, reason string) {
+	c.status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{
+		Reason: reason, ExitCode: 137, StartedAt: c.status.State.Running.StartedAt, FinishedAt: k.stamp(),
+	}
+	c.status.State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}
+}
+
+func (k *kubelet) finish(phase corev1.PodPhase) {
+	k.pod.Status.Phase = phase
+	setCondition(k.pod, corev1.PodReady, false, "PodCompleted", k.now)
+	for _, c := range containersOf(k.pod) {
+		if c.status.Ready = false; c.status.State.Terminated == nil {
+			c.status.State = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "Completed", FinishedAt: k.stamp()}}
+		}
+	}
+}
+
+func setCondition(pod *corev1.Pod, kind corev1.PodConditionType, holds bool, reason string, now time.Time) {
+	next := corev1.PodCondition{Type: kind, Status: corev1.ConditionFalse, Reason: reason, LastTransitionTime: metav1.NewTime(now).Rfc3339Copy()}
+	if holds {
+		next.Status = corev1.ConditionTrue
+	}
+	switch i := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind }); {
+	case i < 0:
+		pod.Status.Conditions = append(pod.Status.Conditions, next)
+	case pod.Status.Conditions[i].Status != next.Status || pod.Status.Conditions[i].Reason != reason:
+		pod.Status.Conditions[i] = next
+	}
+}
