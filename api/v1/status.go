@@ -33,13 +33,20 @@ type AutoscalerStatus struct {
 	Workloads []WorkloadStatus `json:"workloads,omitempty"`
 }
 
+// ObjectRef names an object in the Autoscaler's namespace.
+type ObjectRef struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Name       string `json:"name"`
+}
+
 // WorkloadStatus is the sizing of one workload.
 type WorkloadStatus struct {
-	TargetRef `json:",inline"`
+	ObjectRef `json:",inline"`
 
 	Replicas int32 `json:"replicas"`
 	// ScaleTarget is what an HPA would name, if the workload can be scaled.
-	ScaleTarget *TargetRef `json:"scaleTarget,omitempty"`
+	ScaleTarget *ObjectRef `json:"scaleTarget,omitempty"`
 	// Source is the object that a person edits, as Kind/name, or "unknown" with the cause.
 	Source string `json:"source"`
 

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"maps"
 	"slices"
@@ -111,4 +112,10 @@ func (v *View) Subject(w *Workload, r *record.Record, p policy.Policy) plan.Subj
 	subject := plan.Subject{Policy: p, Recommendations: r.Recommendations, Pods: w.Pods, State: r.Plan}
 	subject.Room = v.Room(w.Namespace, subject.Model())
 	return subject
+}
+
+// LacksPodLabels asks the API server whether a CronJob's pod template has no labels.
+func (v *View) LacksPodLabels(ctx context.Context, ref workload.Ref) bool {
+	cronJob, err := v.typed.BatchV1().CronJobs(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+	return err == nil && len(cronJob.Spec.JobTemplate.Spec.Template.Labels) == 0
 }

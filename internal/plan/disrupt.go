@@ -52,7 +52,7 @@ func (p *planner) confirmDisruption() {
 		restarted := !last.Evicted && pod.Total(actualSizes(pod)) != last.Was
 		// An untouched pod means that the operator stopped before it could act.
 		untouched := !restarted && (last.Evicted || !pod.Resizing()) && p.passed(last.At, cacheLag)
-		if untouched || restarted && !pod.Resizing() && (pod.Ready || p.passed(last.At, p.Settle)) || p.passed(last.At, replacementWait) {
+		if untouched || restarted && !pod.Resizing() && pod.Ready || p.passed(last.At, replacementWait) {
 			p.State.Disruption = nil
 		}
 		return
@@ -72,7 +72,7 @@ func (p *planner) confirmDisruption() {
 	switch {
 	case last.Evicted && next.Total(sizes) == last.Was && farOff(sizes, p.fitAsNew(next, p.State.Applied).Sizes, false):
 		p.State.Disruption, p.State.NoEvictionUntil = nil, p.Now.Add(retryAfter)
-	case next.Ready, downForMemory(next), p.passed(next.Created, max(p.Settle, replacementWait)):
+	case next.Ready, downForMemory(next), p.passed(next.Created, p.startGrace()):
 		// One that stays unready goes on counting against maxUnavailable.
 		p.State.Disruption = nil
 	}

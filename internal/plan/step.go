@@ -206,14 +206,17 @@ func (p *planner) harm() string {
 			}
 		}
 		// A pod that is new, or was restarted on purpose, gets time to become ready.
-		starting := restartsOnResize || !pod.Created.Add(p.Settle).Before(step.Started)
+		starting := restartsOnResize || !pod.Created.Add(p.Settle).Before(step.Started.Truncate(time.Second))
 		if pod.Job == "" && pod.Scheduled && p.during(step, pod.ReadyChanged) &&
-			(!starting || !pod.Ready && p.passed(pod.ReadyChanged, p.Settle)) {
+			(!starting || !pod.Ready && p.passed(pod.ReadyChanged, p.startGrace())) {
 			return fmt.Sprintf("pod %s lost readiness", pod.Name)
 		}
 	}
 	return ""
 }
+
+// startGrace is how long a pod may take to become ready.
+func (p *planner) startGrace() time.Duration { return max(p.Settle, 5*time.Minute) }
 
 // during allows for the API's times, which have whole seconds.
 func (*planner) during(step *Step, t time.Time) bool {

@@ -10,8 +10,7 @@ import (
 	"github.com/snug-k8s/snug/internal/workload"
 )
 
-// Observe learns the template from a workload's pods, and swaps each resized pod for a copy that knows
-// its original sizes.
+// Observe learns the template from a workload's pods, after a Recall.
 // A request that rose in the template becomes a floor for floorFor.
 //
 // The template is read from pods, not from their owner: that works for any kind, needs no access
@@ -24,15 +23,7 @@ func (s *State) Observe(pods []*workload.Pod, now time.Time, floorFor time.Durat
 	if len(pods) == 0 {
 		return
 	}
-	for _, pod := range pods {
-		if _, stored := s.Originals[pod.Revision]; stored && pod.OriginalKnown {
-			s.rememberOriginals(pod)
-		}
-	}
-	for i, pod := range pods {
-		pods[i] = s.withOriginals(pod)
-	}
-
+	s.Recall(pods)
 	newest := Newest(pods)
 	if !newest.OriginalKnown && len(s.Template.Containers) == len(newest.Containers) {
 		return
@@ -45,6 +36,18 @@ func (s *State) Observe(pods []*workload.Pod, now time.Time, floorFor time.Durat
 		}
 	}
 	s.Template = next
+}
+
+// Recall swaps each resized pod for a copy that knows its original sizes.
+func (s *State) Recall(pods []*workload.Pod) {
+	for _, pod := range pods {
+		if _, stored := s.Originals[pod.Revision]; stored && pod.OriginalKnown {
+			s.rememberOriginals(pod)
+		}
+	}
+	for i, pod := range pods {
+		pods[i] = s.withOriginals(pod)
+	}
 }
 
 // Newest returns the pod that was made last.

@@ -69,7 +69,7 @@ func ratio[N int | float64](part, whole N) *float64 {
 func (r *Replay) WriteTable(to io.Writer) error {
 	cell := func(format string, figure *float64, scale float64) string {
 		if figure == nil {
-			return "-"
+			return blank
 		}
 		return fmt.Sprintf(format, *figure*scale)
 	}
@@ -94,7 +94,7 @@ func WriteTimeline(to io.Writer, outcomes []Outcome) error {
 			second := change.Time.Add(time.Second - 1).Unix()
 			rows = append(rows, []string{
 				strconv.FormatInt(second, 10), o.Namespace, o.Workload, o.Container,
-				strconv.FormatFloat(float64(change.Request[compute.CPU])/compute.Core, 'f', -1, 64),
+				strconv.FormatFloat(Cores(change.Request[compute.CPU]), 'f', -1, 64),
 				strconv.FormatInt(change.Request[compute.Memory], 10),
 			})
 		}

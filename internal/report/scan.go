@@ -4,16 +4,26 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/snug-k8s/snug/internal/compute"
-	"github.com/snug-k8s/snug/internal/sizing"
+	"github.com/snug-k8s/snug/internal/plan"
 	"github.com/snug-k8s/snug/internal/usage"
 )
 
 // Scan is the result of snug scan.
 type Scan struct {
 	Containers []Container `json:"containers"`
+	Skipped    []Skipped   `json:"skipped,omitempty"`
+}
+
+// Skipped is a workload or pod that has no recommendation.
+type Skipped struct {
+	Namespace string `json:"namespace"`
+	Kind      string `json:"kind"`
+	Name      string `json:"name"`
+	Reason    string `json:"reason"`
 }
 
 // Container is the recommendation for one container.
@@ -25,54 +35,121 @@ type Container struct {
 	HistorySeconds int64  `json:"historySeconds"`
 	CPU            CPU    `json:"cpu"`
 	Memory         Memory `json:"memory"`
+	// VPA is the VerticalPodAutoscaler that covers the container, if one does.
+	VPA *VPA `json:"vpa,omitempty"`
 }
 
-// CPU is a recommendation in cores.
+// CPU is a recommendation in cores. An amount that is unknown is left out.
 type CPU struct {
-	RequestCores float64 `json:"requestCores"`
-	Reason       string  `json:"reason"`
+	RequestCores        float64 `json:"requestCores,omitempty"`
+	CurrentRequestCores float64 `json:"currentRequestCores,omitempty"`
+	Reason              string  `json:"reason"`
 }
 
-// Memory is a recommendation in bytes.
+// Memory is a recommendation in bytes. An amount that is unknown is left out.
 type Memory struct {
-	RequestBytes int64 `json:"requestBytes"`
+	RequestBytes        int64 `json:"requestBytes,omitempty"`
+	CurrentRequestBytes int64 `json:"currentRequestBytes,omitempty"`
 	// MinLimitBytes is the lowest safe limit, for a container that has one.
-	MinLimitBytes int64  `json:"minLimitBytes"`
+	MinLimitBytes int64  `json:"minLimitBytes,omitempty"`
 	Reason        string `json:"reason"`
 }
 
-// Add appends a container's recommendation.
-func (s *Scan) Add(subject Subject, history *usage.History, r sizing.Recommendation) {
-	confidence := "low"
-	if r.Confident() {
-		confidence = "high"
-	}
-	s.Containers = append(s.Containers, Container{
-		Subject:        subject,
-		Confidence:     confidence,
-		Doubt:          r.Doubt,
-		HistorySeconds: int64(history.Covered().Round(time.Second).Seconds()),
-		CPU:            CPU{float64(r.Request[compute.CPU]) / compute.Core, r.Explain(compute.CPU)},
-		Memory:         Memory{r.Request[compute.Memory], max(r.MemoryLimit, r.Request[compute.Memory]), r.Explain(compute.Memory)},
-	})
+// VPA is what a VerticalPodAutoscaler's status says of a container.
+type VPA struct {
+	Name        string  `json:"name"`
+	TargetCores float64 `json:"targetCores,omitempty"`
+	TargetBytes int64   `json:"targetBytes,omitempty"`
+	// UpstreamIgnores says why upstream leaves alone a container that snug would change.
+	UpstreamIgnores string `json:"upstreamIgnores,omitempty"`
 }
 
-// WriteTable writes a row per container and resource.
+// Cores converts millicores.
+func Cores(millicores int64) float64 { return float64(millicores) / compute.Core }
+
+func millicores(cores float64) int64 { return int64(math.Round(cores * compute.Core)) }
+
+// NewContainer describes a goal. The history may be nil.
+func NewContainer(subject Subject, history *usage.History, goal *plan.Goal) Container {
+	request, r := goal.Size.Request, goal.Recommendation
+	c := Container{
+		Subject:    subject,
+		Confidence: "low",
+		Doubt:      r.Doubt,
+		CPU:        CPU{Cores(request[compute.CPU]), Cores(goal.Current[compute.CPU]), goal.Explain(compute.CPU)},
+		Memory:     Memory{request[compute.Memory], goal.Current[compute.Memory], max(r.MemoryLimit, request[compute.Memory]), goal.Explain(compute.Memory)},
+	}
+	if r.Confident() {
+		c.Confidence = "high"
+	}
+	if history != nil {
+		c.HistorySeconds = int64(history.Covered().Round(time.Second).Seconds())
+	}
+	return c
+}
+
+// WriteTable writes a row per container and resource, then what upstream ignores and what was skipped.
 func (s *Scan) WriteTable(to io.Writer) error {
-	rows := [][]string{{"NAMESPACE", "WORKLOAD", "CONTAINER", "HISTORY", "CONFIDENCE", "RESOURCE", "REQUEST", "WHY"}}
+	const currentColumn, vpaColumn = 6, 7
+	rows := [][]string{{"NAMESPACE", "WORKLOAD", "CONTAINER", "HISTORY", "CONFIDENCE", "RESOURCE", "NOW", "VPA", "REQUEST", "WHY"}}
+	ignored := [][]string{{"\nUpstream's VPA ignores these, and snug would change them:"}}
 	for _, c := range s.Containers {
-		confidence := c.Confidence
+		confidence, vpa := c.Confidence, VPA{}
 		if c.Doubt != "" {
 			confidence += ": " + c.Doubt
 		}
-		row := func(r compute.Resource, amount int64, reason string) []string {
-			return []string{c.Namespace, c.workload(), c.Container, formatAge(c.HistorySeconds), confidence, r.String(), r.Format(amount), reason}
+		if c.VPA != nil {
+			vpa = *c.VPA
+		}
+		row := func(r compute.Resource, current, upstream, request int64, reason string) []string {
+			return []string{
+				c.Namespace, c.workload(), c.Container, formatAge(c.HistorySeconds), confidence,
+				r.String(), formatAmount(r, current), formatAmount(r, upstream), formatAmount(r, request), reason,
+			}
 		}
 		rows = append(rows,
-			row(compute.CPU, int64(math.Round(c.CPU.RequestCores*compute.Core)), c.CPU.Reason),
-			row(compute.Memory, c.Memory.RequestBytes, c.Memory.Reason))
+			row(compute.CPU, millicores(c.CPU.CurrentRequestCores), millicores(vpa.TargetCores), millicores(c.CPU.RequestCores), c.CPU.Reason),
+			row(compute.Memory, c.Memory.CurrentRequestBytes, vpa.TargetBytes, c.Memory.RequestBytes, c.Memory.Reason))
+		if vpa.UpstreamIgnores != "" {
+			ignored = append(ignored, []string{c.Namespace, c.workload(), c.Container, vpa.UpstreamIgnores})
+		}
+	}
+	rows = dropIfBlank(dropIfBlank(rows, vpaColumn), currentColumn)
+
+	skipped := [][]string{{"\nSkipped:"}}
+	for _, skip := range s.Skipped {
+		skipped = append(skipped, []string{skip.Namespace, skip.Kind + "/" + skip.Name, skip.Reason})
+	}
+	for _, section := range [][][]string{ignored, skipped} {
+		if len(section) > 1 {
+			rows = append(rows, section...)
+		}
 	}
 	return writeTable(to, rows)
+}
+
+const blank = "-"
+
+func dropIfBlank(rows [][]string, column int) [][]string {
+	if slices.ContainsFunc(rows[1:], func(row []string) bool { return row[column] != blank }) {
+		return rows
+	}
+	for i := range rows {
+		rows[i] = slices.Delete(rows[i], column, column+1)
+	}
+	return rows
+}
+
+// formatAmount shows memory in whole MiB, which a VPA's target seldom is.
+func formatAmount(r compute.Resource, amount int64) string {
+	switch {
+	case amount == 0:
+		return blank
+	case r == compute.Memory:
+		return r.Format((amount + compute.MiB - 1) / compute.MiB * compute.MiB)
+	default:
+		return r.Format(amount)
+	}
 }
 
 func formatAge(seconds int64) string {

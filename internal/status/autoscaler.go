@@ -41,7 +41,7 @@ func (f *Findings) OfAutoscaler(autoscaler *snugv1.Autoscaler) snugv1.Autoscaler
 }
 
 func (w *Workload) status(named workload.Ref) snugv1.WorkloadStatus {
-	status := snugv1.WorkloadStatus{TargetRef: refTo(w.Chain.Workload()), Replicas: w.Replicas}
+	status := snugv1.WorkloadStatus{ObjectRef: refTo(w.Chain.Workload()), Replicas: w.Replicas}
 	if target, scalable := w.Chain.ScaleTarget(named); scalable {
 		status.ScaleTarget = new(refTo(target))
 	}
@@ -83,6 +83,6 @@ func quantity(r compute.Resource, amounts compute.Amounts) *resource.Quantity {
 	return new(r.Quantity(amounts[r]))
 }
 
-func refTo(link workload.Link) snugv1.TargetRef {
-	return snugv1.TargetRef{APIVersion: link.APIVersion, Kind: link.Kind, Name: link.Name}
+func refTo(link workload.Link) snugv1.ObjectRef {
+	return snugv1.ObjectRef{APIVersion: link.APIVersion, Kind: link.Kind, Name: link.Name}
 }

@@ -16,9 +16,12 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/discovery"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/cli"
 	"github.com/snug-k8s/snug/test/sandbox"
 )
@@ -106,6 +109,19 @@ func (w *world) run(flags ...string) {
 	must(w.t, w.operator.Start())
 }
 
+// runWithWebhook returns once the API server reaches the webhook.
+func (w *world) runWithWebhook(flags ...string) {
+	address := freeAddress(w.t)
+	w.run(append(flags, "--webhook-address="+address, "--webhook-url=https://"+address)...)
+	eventually(w.t, func() error {
+		probe := &snugv1.WorkloadRecord{ObjectMeta: metav1.ObjectMeta{
+			Namespace: sandbox.StateNamespace, Name: "probe", Labels: map[string]string{"snug.dev/probe": "sent"},
+		}}
+		must(w.t, w.Client.Create(w.t.Context(), probe, client.DryRunAll))
+		return expect(probe.Labels["snug.dev/probe"] == "answered", "the webhook doesn't answer")
+	})
+}
+
 func (w *world) stop(signal syscall.Signal) {
 	if w.operator == nil {
 		return
@@ -122,11 +138,6 @@ func freeAddress(t *testing.T) string {
 	must(t, err)
 	defer listener.Close()
 	return listener.Addr().String()
-}
-
-func (w *world) webhookFlags() []string {
-	address := freeAddress(w.t)
-	return []string{"--webhook-address=" + address, "--webhook-url=https://" + address}
 }
 
 // cycles waits for the operator to go through so many whole cycles.

@@ -370,13 +370,7 @@ spec:
                   description: WorkloadStatus is the sizing of one workload.
                   properties:
                     apiVersion:
-                      description: APIVersion is the object's group and version. Only
-                        the group is compared.
-                      maxLength: 317
                       type: string
-                      x-kubernetes-validations:
-                      - message: must be a group and version, such as apps/v1
-                        rule: self.matches('^([a-z0-9.-]+/)?v[a-z0-9]+$')
                     containers:
                       items:
                         description: ContainerStatus is the recommendation for one
@@ -478,12 +472,8 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     kind:
-                      maxLength: 63
-                      minLength: 1
                       type: string
                     name:
-                      maxLength: 253
-                      minLength: 1
                       type: string
                     replicas:
                       format: int32
@@ -493,20 +483,10 @@ spec:
                         can be scaled.
                       properties:
                         apiVersion:
-                          description: APIVersion is the object's group and version.
-                            Only the group is compared.
-                          maxLength: 317
                           type: string
-                          x-kubernetes-validations:
-                          - message: must be a group and version, such as apps/v1
-                            rule: self.matches('^([a-z0-9.-]+/)?v[a-z0-9]+$')
                         kind:
-                          maxLength: 63
-                          minLength: 1
                           type: string
                         name:
-                          maxLength: 253
-                          minLength: 1
                           type: string
                       required:
                       - apiVersion

@@ -1,0 +1,313 @@
+package plan_test
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"pgregory.net/rapid"
+
+	snugv1 "github.com/snug-k8s/snug/api/v1"
+	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/plan"
+	"github.com/snug-k8s/snug/internal/policy"
+	"github.com/snug-k8s/snug/internal/sizing"
+	"github.com/snug-k8s/snug/internal/workload"
+)
+
+// fleet is a workload whose kubelets and controller answer within a minute.
+type fleet struct {
+	plan.Subject
+	plan.Circumstances
+	template compute.Size
+	// stall leaves resizes in this state, and noWebhook starts pods as the template says.
+	stall     workload.ResizeState
+	noWebhook bool
+
+	start time.Time
+	made  int
+	holds plan.Holds
+	// log has a line per minute with moves: the minute, the way, how many, and the CPU request.
+	log []string
+}
+
+func newFleet(mode snugv1.Mode, replicas int, template compute.Size) *fleet {
+	f := &fleet{template: template, start: time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)}
+	f.Policy = policy.Policy{Mode: mode, MaxUnavailable: intstr.FromString("50%"), MinReplicas: 2}
+	f.Circumstances = plan.Circumstances{
+		Now: f.start.Add(-time.Hour), Settle: 10 * time.Minute, MinHistory: 24 * time.Hour, Server: plan.Abilities{Resize: true, LowerMemoryLimit: true},
+	}
+	for range replicas {
+		f.Pods = append(f.Pods, f.newPod())
+	}
+	f.Now = f.start
+	f.recommend(200, 200, "")
+	return f
+}
+
+func (f *fleet) recommend(cpu, memory int64, doubt string) {
+	f.Recommendations = map[string]sizing.Recommendation{"app": {Request: compute.Amounts{cpu, memory * mi}, MemoryLimit: memory * mi, Doubt: doubt}}
+}
+
+func (f *fleet) newPod() *workload.Pod {
+	pod := podOf(f.template)
+	c := &pod.Containers[0]
+	if admitted, sized := plan.Admit(pod, &f.Policy, &f.State, f.Room, f.Server, f.Now)["app"]; sized && !f.noWebhook {
+		c.Spec, c.Actual = admitted.Start(), admitted.Start()
+	}
+	f.made++
+	c.Running, c.ReportsSize = true, true
+	pod.Name, pod.UID = fmt.Sprintf("pod-%03d", f.made), types.UID(fmt.Sprint(f.made))
+	pod.Created, pod.ReadyChanged, pod.Scheduled, pod.Ready, pod.OriginalKnown = f.Now, f.Now, true, true, true
+	return pod
+}
+
+func (f *fleet) run(minutes int) {
+	for range minutes {
+		f.State.Observe(f.Pods, f.Now, f.MinHistory)
+		p := plan.Decide(f.Subject, f.Circumstances)
+		f.State, f.holds = p.State, p.Holds
+		if len(p.Moves) > 0 {
+			f.log = append(f.log, fmt.Sprintf("%.0f %s %d to %dm", f.Now.Sub(f.start).Minutes(), p.Moves[0].Way, len(p.Moves), p.Moves[0].Sizes[0].Request[compute.CPU]))
+		}
+		for _, move := range p.Moves {
+			c := &move.Pod.Containers[0]
+			switch {
+			case move.Way == plan.Evict:
+				f.Pods[slices.Index(f.Pods, move.Pod)] = f.newPod()
+			case f.stall != "" && move.Sizes[0] != c.Actual:
+				c.Spec, move.Pod.Resize = move.Sizes[0], workload.Resize{State: f.stall, Since: f.Now}
+			default:
+				c.Spec, c.Actual, move.Pod.Resize = move.Sizes[0], move.Sizes[0], workload.Resize{}
+			}
+		}
+		f.Now = f.Now.Add(time.Minute)
+	}
+}
+
+func (f *fleet) expect(t *testing.T, hold plan.Reason, log ...string) {
+	t.Helper()
+	if diff := cmp.Diff(log, f.log); diff != "" {
+		t.Error(diff)
+	}
+	if hold == "" && len(f.holds) > 0 || hold != "" && !f.holds.Has(hold) {
+		t.Errorf("holds are %+v, want %q", f.holds, hold)
+	}
+}
+
+func oversized() compute.Size { return size(800, 0, 200, 0) }
+
+func TestAShrinkGoesInStepsOnePodFirst(t *testing.T) {
+	f := newFleet(snugv1.ModeInPlace, 4, oversized())
+	f.run(120)
+	f.expect(t, "", "0 Resize 1 to 400m", "11 Resize 2 to 400m", "12 Resize 1 to 400m", "23 Resize 1 to 200m", "34 Resize 2 to 200m", "35 Resize 1 to 200m")
+}
+
+func TestEvictionsGoOneAtATime(t *testing.T) {
+	f := newFleet(snugv1.ModeRecreate, 3, oversized())
+	f.run(120)
+	f.expect(t, "", "0 Evict 1 to 200m", "11 Evict 1 to 200m", "12 Evict 1 to 200m")
+}
+
+func TestARaiseIsImmediateEvenInDoubtAndBlind(t *testing.T) {
+	f := newFleet(snugv1.ModeInPlace, 4, oversized())
+	f.recommend(2000, 50, "too little history")
+	f.Blind = plan.Holdf(plan.MetricsUnavailable, "down")
+	f.run(60)
+	f.expect(t, plan.LowConfidence, "0 Resize 4 to 2000m")
+	if memory := f.Pods[0].Containers[0].Spec.Request[compute.Memory]; memory != 200*mi {
+		t.Errorf("memory became %dMi", memory/mi)
+	}
+}
+
+func TestHolds(t *testing.T) {
+	each := func(change func(*workload.Pod)) func(*fleet) {
+		return func(f *fleet) {
+			for _, pod := range f.Pods {
+				change(pod)
+			}
+		}
+	}
+	for name, tc := range map[string]struct {
+		mode  snugv1.Mode
+		setUp func(*fleet)
+		want  plan.Reason
+	}{
+		"in doubt":           {snugv1.ModeInPlace, func(f *fleet) { f.recommend(200, 200, "young") }, plan.LowConfidence},
+		"blind":              {snugv1.ModeInPlace, func(f *fleet) { f.Blind = plan.Holdf(plan.MetricsUnavailable, "down") }, plan.MetricsUnavailable},
+		"paused":             {snugv1.ModeInPlace, func(f *fleet) { f.Halt = plan.Holdf(plan.Paused, "paused") }, plan.Paused},
+		"old server":         {snugv1.ModeInPlace, func(f *fleet) { f.Server = plan.Abilities{} }, plan.ResizeUnsupported},
+		"old node":           {snugv1.ModeInPlace, each(func(p *workload.Pod) { p.Containers[0].ReportsSize = false }), plan.ResizeUnsupported},
+		"Windows":            {snugv1.ModeInPlace, each(func(p *workload.Pod) { p.Windows = true }), plan.ResizeUnsupported},
+		"a newer LimitRange": {snugv1.ModeInPlace, func(f *fleet) { f.Room.Default.Limit[compute.Memory] = 256 * mi }, plan.LimitRange},
+		"unready":            {snugv1.ModeInPlace, each(func(p *workload.Pod) { p.Ready = false }), plan.Unhealthy},
+		"Initial":            {snugv1.ModeInitial, func(*fleet) {}, plan.NewPodsOnly},
+		"a Job":              {snugv1.ModeRecreate, each(func(p *workload.Pod) { p.Job = "job" }), plan.JobRunning},
+		"do not disrupt":     {snugv1.ModeRecreate, each(func(p *workload.Pod) { p.DoNotDisrupt = "mark" }), plan.DoNotDisrupt},
+		"no webhook":         {snugv1.ModeRecreate, func(f *fleet) { f.NoDisruption = plan.Holdf(plan.WebhookDown, "down") }, plan.WebhookDown},
+		"too few, on 1.30":   {snugv1.ModeRecreate, func(f *fleet) { f.Policy.MinReplicas, f.Server = 5, plan.Abilities{} }, plan.ResizeUnsupported},
+		"only upwards": {snugv1.ModeRecreate, func(f *fleet) {
+			f.Policy.Only = []policy.Direction{{Resources: []compute.Resource{compute.CPU}, Up: true}}
+		}, plan.WrongWay},
+		"a restart, do not":     {snugv1.ModeInPlace, each(func(p *workload.Pod) { p.DoNotDisrupt, p.Containers[0].RestartsOn[compute.CPU] = "mark", true }), plan.DoNotDisrupt},
+		"maxUnavailable in use": {snugv1.ModeRecreate, func(f *fleet) { f.Pods[0].Terminating, f.Pods[1].Terminating = true, true }, plan.Budget},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFleet(tc.mode, 4, oversized())
+			tc.setUp(f)
+			f.run(120)
+			f.expect(t, tc.want)
+		})
+	}
+}
+
+func TestAShrinkThatHurtsIsTakenBackAndWaitsLongerEachTime(t *testing.T) {
+	for cause, hurt := range map[string]func(*workload.Pod, time.Time){
+		"was OOM-killed": func(p *workload.Pod, now time.Time) { p.Containers[0].LastExit, p.Containers[0].OOMKilled = now, true },
+		"restarted":      func(p *workload.Pod, now time.Time) { p.Containers[0].LastExit = now },
+		"lost readiness": func(p *workload.Pod, now time.Time) { p.ReadyChanged = now },
+	} {
+		f := newFleet(snugv1.ModeInPlace, 3, oversized())
+		for _, wait := range []int{24 * 60, 48 * 60} {
+			f.run(5)
+			hurt(f.Pods[2], f.Now)
+			f.run(wait)
+		}
+		f.expect(t, plan.RolledBack, "0 Resize 1 to 400m", "5 Resize 1 to 800m", "1445 Resize 1 to 400m", "1450 Resize 1 to 800m")
+		if !strings.Contains(f.holds[0].Message, cause) {
+			t.Errorf("the hold says %q, want %q", f.holds[0].Message, cause)
+		}
+	}
+}
+
+func TestTroubleInAnUntouchedPodIsNotBlamedOnTheStep(t *testing.T) {
+	f := newFleet(snugv1.ModeInPlace, 3, oversized())
+	f.run(5)
+	f.Pods[0].Containers[0].LastExit = f.Now
+	f.run(2)
+	f.expect(t, plan.Settling, "0 Resize 1 to 400m")
+}
+
+func TestEachKindOfStuckResize(t *testing.T) {
+	for _, tc := range []struct {
+		mode  snugv1.Mode
+		stall workload.ResizeState
+		hold  plan.Reason
+		then  []string
+	}{
+		{snugv1.ModeInPlace, workload.ResizeDeferred, plan.ResizeDeferred, nil},
+		{snugv1.ModeInPlace, workload.ResizeError, plan.ResizeError, nil},
+		{snugv1.ModeInPlace, workload.ResizeInProgress, plan.ResizeError, nil},
+		{snugv1.ModeInPlace, workload.ResizeInfeasible, plan.ResizeInfeasible, []string{"1 Resize 2 to 800m", "61 Resize 2 to 2000m", "62 Resize 2 to 800m"}},
+		{snugv1.ModeInPlaceOrRecreate, workload.ResizeDeferred, "", []string{"5 Evict 1 to 2000m", "6 Evict 1 to 2000m"}},
+		{snugv1.ModeInPlaceOrRecreate, workload.ResizeError, "", []string{"5 Evict 1 to 2000m", "6 Evict 1 to 2000m"}},
+		{snugv1.ModeInPlaceOrRecreate, workload.ResizeInProgress, "", []string{"60 Evict 1 to 2000m", "61 Evict 1 to 2000m"}},
+		{snugv1.ModeInPlaceOrRecreate, workload.ResizeInfeasible, "", []string{"1 Evict 1 to 2000m", "2 Evict 1 to 2000m"}},
+	} {
+		t.Run(fmt.Sprint(tc.mode, tc.stall), func(t *testing.T) {
+			f := newFleet(tc.mode, 2, oversized())
+			f.stall = tc.stall
+			f.recommend(2000, 200, "")
+			f.run(90)
+			f.expect(t, tc.hold, append([]string{"0 Resize 2 to 2000m"}, tc.then...)...)
+		})
+	}
+}
+
+func TestARefusedResizeWaitsAndIsNotEvictedAround(t *testing.T) {
+	f := newFleet(snugv1.ModeInPlaceOrRecreate, 2, oversized())
+	f.recommend(2000, 200, "")
+	for _, pod := range f.Pods {
+		f.State.Refuse(pod, []compute.Size{size(2000, 0, 200, 0)}, plan.Hold{Reason: plan.ResizeRefused}, f.Now)
+	}
+	f.run(9)
+	f.expect(t, plan.ResizeRefused)
+	f.run(9)
+	f.expect(t, "", "10 Resize 2 to 2000m")
+}
+
+func TestEvictionsStopWhenAPodComesBackUnchanged(t *testing.T) {
+	f := newFleet(snugv1.ModeRecreate, 4, oversized())
+	f.noWebhook = true
+	f.run(300)
+	f.expect(t, plan.CameBackUnchanged, "0 Evict 1 to 200m")
+}
+
+func TestALonePodThatIsDownForMemoryMayBeEvicted(t *testing.T) {
+	f := newFleet(snugv1.ModeRecreate, 1, size(200, 0, 100, 100))
+	pod := f.Pods[0]
+	pod.Ready, pod.Containers[0].Running, pod.Containers[0].OOMKilled = false, false, true
+	f.run(5)
+	f.expect(t, "", "0 Evict 1 to 200m")
+}
+
+func TestARaisedTemplateStandsForMinHistory(t *testing.T) {
+	f := newFleet(snugv1.ModeInPlace, 1, oversized())
+	f.run(60)
+	f.template, f.log = size(1000, 0, 200, 0), nil
+	f.Pods[0] = f.newPod()
+	f.run(24 * 60)
+	f.expect(t, plan.TemplateRaised)
+	if cpu := f.Pods[0].Containers[0].Spec.Request[compute.CPU]; cpu != 1000 {
+		t.Errorf("the new pod has %dm", cpu)
+	}
+	f.run(5)
+	f.expect(t, plan.Settling, "1500 Resize 1 to 500m")
+}
+
+func TestRevertKeepsMemoryThatIsNeeded(t *testing.T) {
+	f := newFleet(snugv1.ModeInPlace, 1, size(400, 0, 100, 100))
+	f.run(30)
+	f.Halt, f.Revert, f.log = plan.Holdf(plan.Paused, "reverted"), true, nil
+	f.run(5)
+	f.expect(t, plan.MemoryCapped, "30 Resize 1 to 400m")
+	if limit := f.Pods[0].Containers[0].Spec.Limit[compute.Memory]; limit != 200*mi {
+		t.Errorf("the limit is %dMi", limit/mi)
+	}
+}
+
+func TestABoostKeepsTheQoSClassAndTheNamespacesRules(t *testing.T) {
+	rules := &policy.Policy{Mode: snugv1.ModeRecommend, Containers: map[string]policy.Rules{"*": {Boost: policy.Boost{Factor: 4}}}}
+	room := plan.Room{Container: plan.Bounds{Max: compute.Amounts{1500, 0}}}
+	admit := func(server plan.Abilities) map[string]workload.Admission {
+		return plan.Admit(podOf(size(500, 500, 100, 100)), rules, &plan.State{}, room, server, time.Time{})
+	}
+	if got := admit(plan.Abilities{Resize: true})["app"].Start(); got != size(1500, 1500, 100, 100) {
+		t.Errorf("the pod starts at %v", got)
+	}
+	if got := admit(plan.Abilities{}); len(got) > 0 {
+		t.Errorf("a boost that could never be removed: %+v", got)
+	}
+}
+
+func TestEveryWorkloadComesToRest(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		draw := func(label string) int64 { return rapid.Int64Range(10, 4000).Draw(t, label) }
+		cpu, memory := draw("cpu"), draw("memory")
+		template := size(cpu, cpu*rapid.Int64Range(0, 2).Draw(t, "cpu limit"), memory, memory*rapid.Int64Range(0, 2).Draw(t, "memory limit"))
+		mode := rapid.SampledFrom([]snugv1.Mode{snugv1.ModeInitial, snugv1.ModeInPlace, snugv1.ModeInPlaceOrRecreate, snugv1.ModeRecreate}).Draw(t, "mode")
+		f := newFleet(mode, rapid.IntRange(1, 5).Draw(t, "replicas"), template)
+		limits := rapid.SampledFrom([]snugv1.LimitPolicy{"", snugv1.LimitKeep, snugv1.LimitProportional, snugv1.LimitEqualToRequest})
+		f.Policy.Containers = map[string]policy.Rules{"app": {Resource: [2]policy.Rule{{Limit: limits.Draw(t, "cpu policy")}, {Limit: limits.Draw(t, "memory policy")}}}}
+		f.Server.LowerMemoryLimit = rapid.Bool().Draw(t, "1.34")
+		for range rapid.IntRange(1, 3).Draw(t, "changes") {
+			f.recommend(draw("cpu goal"), draw("memory goal"), "")
+			f.run(rapid.IntRange(1, 60).Draw(t, "minutes"))
+		}
+		f.run(400)
+		state, moves := f.State, len(f.log)
+		f.run(30)
+		if len(f.log) != moves || !reflect.DeepEqual(state, f.State) || f.holds.Has(plan.Settling) || f.holds.Has(plan.CameBackUnchanged) {
+			t.Fatalf("still moving: %v, holds %+v", f.log, f.holds)
+		}
+		if got, want := f.newPod().Containers[0].Spec, f.Goals()[0].Size; got != want {
+			t.Fatalf("a new pod gets %v, but the status says %v", got, want)
+		}
+	})
+}

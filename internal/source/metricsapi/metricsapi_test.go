@@ -1,0 +1,41 @@
+package metricsapi
+
+import (
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metricsv1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+
+	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/workload"
+)
+
+func TestOnlyBelievableReadingsBecomeSamples(t *testing.T) {
+	now, normal := time.Unix(1e9, 0), compute.Amounts{100, compute.MiB}
+	for name, tc := range map[string]struct {
+		age, podAge time.Duration
+		used        compute.Amounts
+		stopped     bool
+		want        int
+	}{
+		"current":           {time.Minute, time.Hour, normal, false, 1},
+		"idle":              {0, time.Hour, compute.Amounts{0, compute.MiB}, false, 1},
+		"stale":             {6 * time.Minute, time.Hour, normal, false, 0},
+		"from the future":   {-time.Hour, time.Hour, normal, false, 0},
+		"of an earlier pod": {time.Minute, time.Second, normal, false, 0},
+		"not running":       {0, time.Hour, normal, true, 0},
+		"no memory":         {0, time.Hour, compute.Amounts{100, 0}, false, 0},
+		"far over a limit":  {0, time.Hour, compute.Amounts{100, 50 * compute.GiB}, false, 0},
+		"absurd":            {0, time.Hour, compute.Amounts{1e12, compute.MiB}, false, 0},
+	} {
+		size := compute.Size{Limit: compute.Amounts{compute.Memory: compute.GiB}}
+		pod := &workload.Pod{Name: "web-0", Created: now.Add(-tc.podAge), Containers: []workload.Container{{Name: "app", Running: !tc.stopped, Actual: size, Original: size}}}
+		readings := Readings{{Namespace: "shop", Name: "web-0"}: {
+			Timestamp: metav1.NewTime(now.Add(-tc.age)), Containers: []metricsv1.ContainerMetrics{{Name: "app", Usage: tc.used.List()}},
+		}}
+		if got := readings.Rounds("shop", []*workload.Pod{pod}, now, time.Minute); len(got) != tc.want {
+			t.Errorf("%s: %d rounds, want %d", name, len(got), tc.want)
+		}
+	}
+}
