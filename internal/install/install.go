@@ -12,6 +12,7 @@ import (
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -94,10 +95,15 @@ func apply(ctx context.Context, api client.Client, object *unstructured.Unstruct
 	if err := api.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("snug"), client.ForceOwnership); err != nil {
 		return "", err
 	}
+	// An apply that changes no value may still change who owns one.
+	for _, o := range []*unstructured.Unstructured{live, object} {
+		o.SetManagedFields(nil)
+		o.SetResourceVersion("")
+	}
 	switch {
 	case missing:
 		return "created", nil
-	case live.GetResourceVersion() == object.GetResourceVersion():
+	case equality.Semantic.DeepEqual(live, object):
 		return "unchanged", nil
 	default:
 		return "updated", nil

@@ -25,8 +25,10 @@ const lowerShare, upperShare = 0.9, 1.15
 func (f *Findings) OfVPA(vpa *vpav1.VerticalPodAutoscaler) vpav1.VerticalPodAutoscalerStatus {
 	s := vpaStatus{*vpa.Status.DeepCopy(), vpa.Generation, metav1.NewTime(f.Now)}
 	if f.Upstream != "" {
-		s.set(snugv1.ConditionApplied, verdict{false, string(plan.OtherAutoscaler),
-			"the upstream Vertical Pod Autoscaler is running (" + f.Upstream + "), so snug only learns: remove it to let snug take over"})
+		s.set(snugv1.ConditionApplied, verdict{
+			false, string(plan.OtherAutoscaler),
+			"the upstream Vertical Pod Autoscaler is running (" + f.Upstream + "), so snug only learns: remove it to let snug take over",
+		})
 		return s.VerticalPodAutoscalerStatus
 	}
 	s.ObservedGeneration = new(vpa.Generation)

@@ -33,7 +33,7 @@ func badAutoscalersAreRefused(s *space) {
 		"mode: Sometimes":                                    "Unsupported value",
 		"maxUnavailable: 0":                                  "a number of pods from 1",
 		"maxUnavailable: 150%":                               "a percentage from 1% to 100%",
-		"containers: [{name: a}, {name: a}]":                 "Duplicate value",
+		"containers: [{name: a}, {name: a}]":                 "duplicate entries",
 		"containers: [{name: 'app*'}]":                       "a container's name",
 		"containers: [{name: a, cpu: {min: 2, max: 1500m}}]": "min must not be above max",
 		"containers: [{name: a, cpu: {min: -1}}]":            "must be an amount",
@@ -85,8 +85,6 @@ func theServerAcceptsEveryFit(s *space) {
 	for seed := range sample {
 		c := rapid.Custom(cases.Draw).Example(seed)
 		namespace := s.space(s.t, fmt.Sprint("case-", seed)).name
-		// Held back from every node, the pod is resized at once.
-		c.Pod.Spec.NodeSelector = map[string]string{corev1.LabelHostname: "none"}
 		c.Pod.Namespace, c.LimitRange.Namespace, c.Quota.Namespace = namespace, namespace, namespace
 		must(s.t, errors.Join(s.Client.Create(ctx, &c.LimitRange), s.Client.Create(ctx, &c.Quota)))
 		eventually(s.t, func() error {
@@ -104,6 +102,10 @@ func theServerAcceptsEveryFit(s *space) {
 			continue
 		}
 		must(s.t, s.Client.Create(ctx, c.Pod))
+		// A resize that races with a status update is charged to the quota twice.
+		eventually(s.t, func() error {
+			return errors.Join(s.Client.Get(ctx, client.ObjectKeyFromObject(c.Pod), c.Pod), isReady(c.Pod))
+		})
 		fitting.InPlace = true
 		sizes := fitting.Fit(model).Sizes
 		if !slices.Equal(sizes, model.Sizes()) {
