@@ -11,7 +11,6 @@ import (
 	"k8s.io/client-go/tools/pager"
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
-	"github.com/snug-k8s/snug/internal/plan"
 	"github.com/snug-k8s/snug/internal/record"
 	"github.com/snug-k8s/snug/internal/workload"
 )
@@ -44,9 +43,7 @@ func decodeStored(object *unstructured.Unstructured) *Stored {
 func storedOf(object *unstructured.Unstructured) metav1.Object {
 	stored := decodeStored(object)
 	if r := stored.Record; r != nil {
-		stored.Record = &record.Record{Ref: r.Ref, Decisions: record.Decisions{
-			Plan: plan.State{Applied: r.Plan.Applied, Template: r.Plan.Template, NoRoomUntil: r.Plan.NoRoomUntil},
-		}}
+		stored.Record = &record.Record{Ref: r.Ref, Decisions: record.Decisions{Plan: r.Plan.ForAdmission()}}
 	}
 	return stored
 }

@@ -126,6 +126,11 @@ func (a Amounts) Max(b Amounts) Amounts {
 	return Amounts{max(a[CPU], b[CPU]), max(a[Memory], b[Memory])}
 }
 
+// Min takes the smaller of each amount.
+func (a Amounts) Min(b Amounts) Amounts {
+	return Amounts{min(a[CPU], b[CPU]), min(a[Memory], b[Memory])}
+}
+
 // Size is a container's requests and limits.
 type Size struct {
 	Request Amounts `json:"request,omitzero"`
@@ -159,9 +164,9 @@ func (s Size) Below(other Size) bool {
 func (s Size) ChangesTo(next Size) []string {
 	var changes []string
 	describe := func(r Resource, what string, from, to int64) {
-		switch {
-		case from == to:
-		case from == 0:
+		switch from {
+		case to:
+		case 0:
 			changes = append(changes, fmt.Sprintf("%s %s none -> %s", r, what, r.Format(to)))
 		default:
 			changes = append(changes, fmt.Sprintf("%s %s %s -> %s", r, what, r.Format(from), r.Format(to)))

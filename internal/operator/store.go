@@ -176,7 +176,7 @@ func (s *store) commit(ctx context.Context, m *memory, decisionsMatter bool) err
 
 func (s *store) disruptions() (count int) {
 	for _, m := range s.memories {
-		if m.Plan.Disruption != nil && m.GoneSince.IsZero() {
+		if m.Plan.Disruption != nil && !m.Plan.Disruption.Overdue(s.Clock.Now()) && m.GoneSince.IsZero() {
 			count++
 		}
 	}

@@ -11,7 +11,8 @@ import (
 	"github.com/snug-k8s/snug/internal/workload"
 )
 
-// Admit sizes a pod that is being created. It returns what happens to each container that changes.
+// Admit sizes a pod that is being created. If anything changes, it returns what happens to every
+// container, since any of them may be resized later.
 func Admit(pod *workload.Pod, p *policy.Policy, state *State, room Room, server Abilities, now time.Time) map[string]workload.Admission {
 	// Defaults come first, since the server adds them to a sidecar that was injected just now.
 	pod = asNew(pod)
@@ -20,33 +21,40 @@ func Admit(pod *workload.Pod, p *policy.Policy, state *State, room Room, server 
 		c.Original = room.withDefaults(c.Original)
 		c.Spec = c.Original
 	}
+	if share := state.QuotaShare; share != nil && room.Quota != nil {
+		room.Quota = &compute.Size{Request: room.Quota.Request.Min(share.Request), Limit: room.Quota.Limit.Min(share.Limit)}
+	}
 	fitting := Fitting{Policy: p, Room: room}
-	noRoom := now.Before(state.NoRoomUntil)
+	var noRoom [2]bool
+	if now.Before(state.NoRoomUntil) {
+		noRoom = state.NoRoomFor
+	}
 	if p.Mode != snugv1.ModeRecommend {
 		fitting.Targets = state.targetsForNew(pod, noRoom)
 	}
 	sized := fitting.Fit(pod).Sizes
 	boosted := sized
-	if server.Resize && !pod.Windows && pod.PodLevel == (compute.Size{}) && !noRoom {
+	if server.Resize && !pod.Windows && pod.PodLevel == (compute.Size{}) && !noRoom[compute.CPU] {
 		boosted = boost(pod, sized, fitting)
 	}
 
+	if slices.Equal(boosted, pod.Sizes()) {
+		return nil
+	}
 	admissions := map[string]workload.Admission{}
 	for i, c := range pod.Containers {
 		admission := workload.Admission{Template: c.Original, Sized: sized[i]}
 		if boosted[i].Request != sized[i].Request {
 			admission.Boosted = &boosted[i]
 		}
-		if admission.Start() != c.Original {
-			admissions[c.Name] = admission
-		}
+		admissions[c.Name] = admission
 	}
 	return admissions
 }
 
 // targetsForNew is the applied target, with what the leader can't have seen yet: a request that
 // was raised in the template of this very pod.
-func (s *State) targetsForNew(pod *workload.Pod, noRoom bool) Targets {
+func (s *State) targetsForNew(pod *workload.Pod, noRoom [2]bool) Targets {
 	targets := maps.Clone(s.Applied)
 	for i := range pod.Containers {
 		c := &pod.Containers[i]
@@ -54,15 +62,15 @@ func (s *State) targetsForNew(pod *workload.Pod, noRoom bool) Targets {
 		if !sized {
 			continue
 		}
-		for r, raised := range s.Template.raisedIn(c) {
+		for r, raised := range s.Template.raisedIn(pod, c) {
 			if target.AtMost[r] != 0 {
 				target.AtMost[r] = max(target.AtMost[r], raised)
 			}
-			if noRoom {
+			if noRoom[r] {
 				target.AtLeast[r] = min(target.AtLeast[r], c.Original.Request[r])
 			}
 		}
-		if noRoom && c.Original.Request[compute.Memory] == c.Original.Limit[compute.Memory] {
+		if noRoom[compute.Memory] && c.Original.Request[compute.Memory] == c.Original.Limit[compute.Memory] {
 			target.MemoryLimit = min(target.MemoryLimit, c.Original.Limit[compute.Memory])
 		}
 		targets[c.Name] = target

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/policy"
@@ -19,6 +21,8 @@ const worthEvicting = 0.10
 type choice struct {
 	Move
 	hold *Hold
+	// withdraws marks a move that takes back a resize which the kubelet won't finish.
+	withdraws bool
 }
 
 func (c choice) shrinks() bool {
@@ -84,25 +88,32 @@ func (p *planner) chooseResize(pod *workload.Pod, targets Targets, onlyRaise boo
 	}
 	fitting := p.inPlace(targets)
 	fitting.OnlyRaise = onlyRaise
+	refusal, refused := p.State.Refusals[pod.UID]
+	fitting.KeepMemoryLimit = fitting.KeepMemoryLimit || refusal.Reason == ResizeError
+	if protection != nil && protection.Reason == TooFewPods && p.killedLately(pod) {
+		protection = nil // one restart now saves the next kill
+	}
 	fit := fitting.Fit(pod)
 	if restarts(pod, fit.Sizes) && (protection != nil || !farOff(own, fit.Sizes, false)) {
 		fitting.NoRestart, stay.hold = true, protection
 		fit = fitting.Fit(pod)
 	}
-	if slices.Equal(fit.Sizes, own) {
-		if pod.Resizing() {
-			return p.awaitKubelet(pod, protection)
+	if refused {
+		stay.hold = &refusal.Hold
+		noRoom := refusal.Reason == ResizeInfeasible || refusal.Reason == ResizeDeferred
+		if total := pod.Total(fit.Sizes).Request; noRoom && total.Max(refusal.Request) == total {
+			fitting.KeepRequests = true
+			fit = fitting.Fit(pod)
 		}
-		if len(fit.Binds) > 0 {
-			stay.hold = cmp.Or(stay.hold, Holdf(fit.Binds[0].Reason, "container %s: %s", fit.Binds[0].Container, fit.Binds[0].Message))
-		}
-		return stay, false
 	}
-	if refusal, refused := p.State.Refusals[pod.UID]; refused {
-		if total := pod.Total(fit.Sizes).Request; total.Max(refusal.Request) == total || refusal.Reason != ResizeInfeasible {
-			stay.hold = &refusal.Hold
-			return stay, false
-		}
+	switch {
+	case slices.Equal(fit.Sizes, own) && pod.Resizing():
+		return p.awaitKubelet(pod, protection)
+	case slices.Equal(fit.Sizes, own) && len(fit.Binds) > 0:
+		stay.hold = cmp.Or(stay.hold, Holdf(fit.Binds[0].Reason, "container %s: %s", fit.Binds[0].Container, fit.Binds[0].Message))
+		return stay, false
+	case slices.Equal(fit.Sizes, own), refusal.Reason == ResizeRefused:
+		return stay, false
 	}
 	resize := choice{Move: Move{Pod: pod, Way: Resize, Sizes: fit.Sizes}}
 	if restarts(pod, fit.Sizes) {
@@ -121,20 +132,29 @@ func (p *planner) awaitKubelet(pod *workload.Pod, protection *Hold) (_ choice, s
 	patience, since := min(p.Settle, 5*time.Minute), pod.Resize.Since
 	switch pod.Resize.State {
 	case workload.ResizeInfeasible:
+		// An HPA divides by the spec, so a wish that will never come true is withdrawn.
 		wait.hold, patience = Holdf(ResizeInfeasible, "the node of pod %s can never fit the resize: %s", pod.Name, pod.Resize.Message), 0
-		if !p.Policy.Evicts() || protection != nil {
-			// An HPA divides by the spec, so a wish that will never come true is withdrawn.
-			wait.Way, wait.Sizes = Resize, actualSizes(pod)
-		}
+		wait.withdraws = true
 	case workload.ResizeDeferred:
+		// After an OOM kill, the higher limit can go ahead alone.
 		wait.hold = Holdf(ResizeDeferred, "the node of pod %s has no room for the resize yet", pod.Name)
+		wait.withdraws = pod.QoS(wait.Sizes) != corev1.PodQOSGuaranteed && slices.ContainsFunc(pod.Containers, func(c workload.Container) bool {
+			return c.OOMKilled && c.Spec.Limit[compute.Memory] > c.Actual.Limit[compute.Memory]
+		})
 	case workload.ResizeError:
-		wait.hold = Holdf(ResizeError, "the kubelet failed to resize pod %s and will try again: %s", pod.Name, pod.Resize.Message)
+		// The kubelet won't lower a limit under use with page cache, and fails the CPU part with it.
+		wait.hold = Holdf(ResizeError, "the kubelet failed to resize pod %s: %s", pod.Name, pod.Resize.Message)
+		wait.withdraws = p.passed(since, patience) && slices.ContainsFunc(pod.Containers, func(c workload.Container) bool {
+			return c.Spec.Ceiling(compute.Memory) < c.Actual.Limit[compute.Memory]
+		})
 	default:
 		wait.hold, patience, since = Holdf(Resizing, "waiting for the kubelet to finish a resize"), 12*patience, p.State.ResizedAt
 		if p.passed(since, patience) {
 			wait.hold = Holdf(ResizeError, "the kubelet has not finished resizing pod %s", pod.Name)
 		}
+	}
+	if wait.withdraws = wait.withdraws && (!p.Policy.Evicts() || protection != nil); wait.withdraws {
+		wait.Way, wait.Sizes = Resize, actualSizes(pod)
 	}
 	return wait, patience == 0 || p.passed(since, patience)
 }
@@ -171,6 +191,13 @@ func (p *planner) protection(pod *workload.Pod) *Hold {
 	default:
 		return nil
 	}
+}
+
+// killedLately is true after an OOM kill that no resize has answered yet.
+func (p *planner) killedLately(pod *workload.Pod) bool {
+	return slices.ContainsFunc(pod.Containers, func(c workload.Container) bool {
+		return c.OOMKilled && c.LastExit.After(p.State.ResizedAt) && !p.passed(c.LastExit, p.startGrace())
+	})
 }
 
 // downForMemory is true for a pod that a disruption can only help.

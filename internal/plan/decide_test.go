@@ -311,3 +311,135 @@ func TestEveryWorkloadComesToRest(t *testing.T) {
 		}
 	})
 }
+
+func TestNoMorePodsGoWhileAnEvictedOneIsNotReplaced(t *testing.T) {
+	f := newFleet(snugv1.ModeRecreate, 4, oversized())
+	f.recommend(2000, 200, "")
+	f.run(1)
+	f.Pods = f.Pods[:3]
+	f.run(24 * 60)
+	f.expect(t, plan.NotReplaced, "0 Evict 1 to 2000m")
+}
+
+func TestTheSurvivorWaitsForAnEvictedCanary(t *testing.T) {
+	f := newFleet(snugv1.ModeRecreate, 2, oversized())
+	f.run(1)
+	f.Pods = f.Pods[:1]
+	f.run(5)
+	f.expect(t, plan.Settling, "0 Evict 1 to 200m")
+}
+
+func TestAPodInTroubleOfItsOwnDoesNotStallTheRest(t *testing.T) {
+	for name, trouble := range map[string]func(*workload.Pod){
+		"unscheduled": func(p *workload.Pod) { p.Scheduled, p.Ready = false, false },
+		"unready":     func(p *workload.Pod) { p.Ready = false },
+	} {
+		f := newFleet(snugv1.ModeInPlace, 4, oversized())
+		trouble(f.Pods[0])
+		f.run(120)
+		if cpu := f.Pods[1].Containers[0].Spec.Request[compute.CPU]; cpu != 200 || f.State.Step != nil {
+			t.Errorf("beside an %s pod, the rest reach %dm: %v", name, cpu, f.log)
+		}
+	}
+}
+
+func TestAShrinkThatOnlyNewPodsTakeCanStillBeTakenBack(t *testing.T) {
+	f := newFleet(snugv1.ModeInitial, 2, oversized())
+	f.run(3 * 24 * 60)
+	f.Pods[0] = f.newPod()
+	first := &f.Pods[0].Containers[0]
+	first.LastExit, first.OOMKilled = f.Now, true
+	f.run(1)
+	if first, second := first.Spec.Request[compute.CPU], f.newPod().Containers[0].Spec.Request[compute.CPU]; first != 200 || second != 800 {
+		t.Errorf("new pods start at %dm, then %dm", first, second)
+	}
+}
+
+func TestAMistakenMinIsNoLongerHandedOutOnceCorrected(t *testing.T) {
+	f := newFleet(snugv1.ModeInitial, 1, oversized())
+	f.recommend(200, 200, "young")
+	for _, least := range []int64{40_000, 900} {
+		f.Policy.Containers = map[string]policy.Rules{"app": {Resource: [2]policy.Rule{{Min: least}}}}
+		f.run(1)
+		if cpu := f.newPod().Containers[0].Spec.Request[compute.CPU]; cpu != least {
+			t.Errorf("under min %dm, a new pod gets %dm", least, cpu)
+		}
+	}
+}
+
+func TestNewPodsShareAQuota(t *testing.T) {
+	f := newFleet(snugv1.ModeInitial, 4, size(1000, 0, 200, 0))
+	left := compute.Amounts{6000, compute.Unbounded}
+	f.Room.Quota = &compute.Size{Request: left, Limit: left}
+	f.recommend(4000, 200, "")
+	f.run(1)
+	if cpu := f.newPod().Containers[0].Spec.Request[compute.CPU]; cpu != 2000 {
+		t.Errorf("a new pod takes %dm of 10 cores, which must do for five", cpu)
+	}
+}
+
+func TestAMemoryLimitThatTheKubeletWontLowerIsWithdrawn(t *testing.T) {
+	f := newFleet(snugv1.ModeInPlace, 1, size(400, 400, 400, 400))
+	f.stall = workload.ResizeError
+	f.run(6)
+	f.stall = ""
+	f.run(60)
+	f.expect(t, plan.ResizeError, "0 Resize 1 to 200m", "5 Resize 1 to 400m", "6 Resize 1 to 200m")
+	if got := f.Pods[0].Containers[0].Actual; got != size(200, 200, 400, 400) {
+		t.Errorf("the pod ends at %v", got)
+	}
+}
+
+func TestOnAFullNodeTheLimitRisesAlone(t *testing.T) {
+	f := newFleet(snugv1.ModeInPlace, 1, size(200, 0, 50, 100))
+	f.stall, f.Pods[0].Containers[0].OOMKilled = workload.ResizeDeferred, true
+	f.run(2)
+	f.stall = ""
+	f.run(3)
+	if got := f.Pods[0].Containers[0].Actual; got != size(200, 0, 50, 200) {
+		t.Errorf("the pod is at %v, after %v", got, f.log)
+	}
+}
+
+func TestOnlyAShortageOfWhatWasRaisedCountsAsNoRoom(t *testing.T) {
+	for lacks, want := range map[[2]bool]compute.Size{{}: size(2000, 0, 200, 200), {true, false}: size(800, 0, 200, 200)} {
+		f := newFleet(snugv1.ModeInitial, 1, size(800, 0, 100, 100))
+		f.recommend(2000, 200, "")
+		f.run(1)
+		f.Pods[0] = f.newPod()
+		f.Pods[0].Scheduled, f.Pods[0].Lacks = false, lacks
+		f.run(10)
+		if got := f.newPod().Containers[0].Spec; got != want || f.Pods[0].Containers[0].Spec != want {
+			t.Errorf("lacking %v, pods get %v", lacks, got)
+		}
+	}
+}
+
+func TestAResizeIsNeverMistakenForTheBoost(t *testing.T) {
+	f := newFleet(snugv1.ModeInPlace, 1, oversized())
+	f.Pods[0].Containers[0].BoostedCPU = 1000
+	f.recommend(1000, 200, "")
+	f.run(30)
+	f.expect(t, "", "0 Resize 1 to 999m")
+}
+
+func TestAdmissionRecordsEveryContainersTemplate(t *testing.T) {
+	pod := plan.Template{Containers: []plan.TemplateContainer{{Name: "app", Size: oversized()}, {Name: "proxy", Size: oversized()}}}.Pod()
+	state := &plan.State{Applied: plan.Targets{"app": {AtLeast: compute.Amounts{2000, 0}}}}
+	if got := plan.Admit(pod, &policy.Policy{Mode: snugv1.ModeInitial}, state, plan.Room{}, plan.Abilities{}, time.Time{}); got["proxy"].Template != oversized() {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAfterAMigrationOnlyANewRevisionIsARaise(t *testing.T) {
+	for revision, raised := range map[string]bool{"same": false, "new": true} {
+		sizedByUpstream, next := podOf(size(200, 0, 200, 0)), podOf(oversized())
+		sizedByUpstream.Revision, next.Revision, next.OriginalKnown = "same", revision, true
+		var state plan.State
+		state.Observe([]*workload.Pod{sizedByUpstream}, time.Time{}, time.Hour)
+		state.Observe([]*workload.Pod{next}, time.Time{}, time.Hour)
+		if got := len(state.Floors) > 0; got != raised {
+			t.Errorf("in the %s revision: raised is %t", revision, got)
+		}
+	}
+}

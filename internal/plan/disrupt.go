@@ -12,22 +12,27 @@ import (
 const (
 	// cacheLag is how long a disruption may take to show in the pods that planning is given.
 	cacheLag = 30 * time.Second
-	// replacementWait is how long a replacement is expected. The workload may have scaled in instead.
+	// replacementWait is how soon a replacement is expected.
 	replacementWait = 10 * time.Minute
 	// retryAfter is the pause after an eviction or a raise that didn't work out.
 	retryAfter = 6 * time.Hour
 )
+
+// Overdue is true once the disruption no longer counts against the cluster's budget. It still holds its own workload.
+func (d *Disruption) Overdue(now time.Time) bool { return now.Sub(d.At) > replacementWait }
 
 // disruptionHold says why an eviction or a restart must wait.
 func (p *planner) disruptionHold(c choice) *Hold {
 	evicts, down := c.Way == Evict, downForMemory(c.Pod)
 	unavailable := p.unready() + len(p.Pods) - len(p.live)
 	switch {
+	case p.State.Disruption != nil && p.State.Disruption.Overdue(p.Now):
+		return Holdf(NotReplaced, "no pod has been created since %s was evicted, so no other is disrupted: check that new pods can start", p.State.Disruption.Name)
 	case p.State.Disruption != nil:
 		return Holdf(Replacing, "pods are disrupted one at a time, each once the last is back and ready")
 	case evicts && p.Now.Before(p.State.NoEvictionUntil):
 		return Holdf(CameBackUnchanged, "an evicted pod came back at its old size, so evictions stop until %s: check that the webhook covers this namespace, and that no other webhook sets resources", stamp(p.State.NoEvictionUntil))
-	case evicts && p.Now.Before(p.State.NoRoomUntil) && !c.shrinks():
+	case evicts && p.Now.Before(p.State.NoRoomUntil) && !c.shrinks() && (!down || p.State.NoRoomFor[compute.Memory]):
 		return p.noRoom()
 	case evicts && c.hold != nil && c.hold.Reason == ResizeRefused:
 		return c.hold // whatever refused the resize would refuse the replacement too
@@ -62,7 +67,7 @@ func (p *planner) confirmDisruption() {
 		return pod.Created.Before(last.At.Truncate(time.Second))
 	})
 	if len(replacements) == 0 {
-		if !last.Evicted || p.passed(last.At, replacementWait) {
+		if !last.Evicted {
 			p.State.Disruption = nil
 		}
 		return
@@ -87,18 +92,25 @@ func (p *planner) noRoom() *Hold {
 func (p *planner) repairUnschedulable() {
 	for _, pod := range p.live {
 		own, template := pod.Total(pod.Sizes()).Request, pod.Total(asNew(pod).Sizes()).Request
-		if !pod.Unschedulable || template.Max(own) == template || !p.passed(pod.Created, p.Settle/2) {
+		var blamed [2]bool
+		for r, lacks := range pod.Lacks {
+			blamed[r] = lacks && own[r] > template[r]
+		}
+		if blamed == [2]bool{} || !p.passed(pod.Created, p.Settle/2) {
 			continue
 		}
 		if !p.Now.Before(p.State.NoRoomUntil) {
+			p.State.NoRoomFor = [2]bool{}
+		}
+		if known := p.State.NoRoomFor; blamed[0] && !known[0] || blamed[1] && !known[1] {
 			// The webhook must know of this before the pod is replaced, so the repair waits a pass.
-			p.State.NoRoomUntil = p.Now.Add(retryAfter)
+			p.State.NoRoomUntil, p.State.NoRoomFor = p.Now.Add(retryAfter), [2]bool{blamed[0] || known[0], blamed[1] || known[1]}
 			break
 		}
 		lowered, moves := pod.Sizes(), len(p.plan.Moves)
 		for i, c := range pod.Containers {
 			for _, r := range compute.Resources() {
-				if c.Spec.Request[r] > c.Original.Request[r] {
+				if blamed[r] && c.Spec.Request[r] > c.Original.Request[r] {
 					lowered[i].Request[r] = max(c.Original.Request[r], 1)
 					if c.Spec.Request[r] == c.Spec.Limit[r] && c.Original.Limit[r] != 0 {
 						lowered[i].Limit[r] = c.Original.Limit[r]

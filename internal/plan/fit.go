@@ -23,6 +23,8 @@ type Fitting struct {
 	KeepMemoryLimit bool
 	// OnlyRaise keeps every value at or above the pod's present one.
 	OnlyRaise bool
+	// KeepRequests only raises limits, which takes no room on the node.
+	KeepRequests bool
 	// NoRestart leaves alone the resources whose resize restarts a container.
 	NoRestart bool
 }

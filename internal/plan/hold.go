@@ -58,6 +58,7 @@ const (
 	EvictionRefused    Reason = "EvictionRefused"
 	WebhookDown        Reason = "WebhookUnavailable"
 	CameBackUnchanged  Reason = "CameBackUnchanged"
+	NotReplaced        Reason = "NotReplaced"
 	OtherAutoscaler    Reason = "OtherAutoscalerRunning"
 	Superseded         Reason = "Superseded"
 	RecordUnusable     Reason = "RecordUnusable"
@@ -72,7 +73,7 @@ func (r Reason) Routine() bool {
 func (r Reason) Alarming() bool {
 	return slices.Contains([]Reason{
 		MetricsUnavailable, MemoryCapped, RolledBack, Unhealthy, NodeSize, Unschedulable, ResizeUnsupported, ResizeDeferred, ResizeInfeasible,
-		ResizeError, ResizeRefused, EvictionRefused, WebhookDown, CameBackUnchanged, OtherAutoscaler, Superseded, RecordUnusable,
+		ResizeError, ResizeRefused, EvictionRefused, WebhookDown, CameBackUnchanged, NotReplaced, OtherAutoscaler, Superseded, RecordUnusable,
 	}, r)
 }
 

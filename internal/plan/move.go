@@ -15,7 +15,7 @@ func (p *planner) movePods() {
 			continue
 		}
 		choice := p.choose(pod, p.State.Applied, false)
-		if pod.Resize.State == workload.ResizeInfeasible && choice.Way == Resize && slices.Equal(choice.Sizes, actualSizes(pod)) && choice.hold != nil {
+		if choice.withdraws {
 			p.State.Refuse(pod, pod.Sizes(), *choice.hold, p.Now)
 			p.hold(choice.hold)
 			p.add(choice.Move)
@@ -73,7 +73,7 @@ func (p *planner) resizeTo(pod *workload.Pod, sizes []compute.Size) {
 		p.hold(hold)
 		return
 	}
-	if refusal, refused := p.State.Refusals[pod.UID]; refused {
+	if refusal := p.State.Refusals[pod.UID]; refusal.Reason == ResizeRefused {
 		p.hold(&refusal.Hold)
 		return
 	}

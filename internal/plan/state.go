@@ -33,6 +33,10 @@ type State struct {
 	NoEvictionUntil time.Time `json:"noEvictionUntil,omitzero"`
 	// NoRoomUntil is set when a raised pod found no node. Till then, new pods start no larger than their template.
 	NoRoomUntil time.Time `json:"noRoomUntil,omitzero"`
+	// NoRoomFor says which resources the nodes lacked.
+	NoRoomFor [2]bool `json:"noRoomFor,omitzero"`
+	// QuotaShare is the most that a new pod may take, while a quota keeps the pods from their target.
+	QuotaShare *compute.Size `json:"quotaShare,omitempty"`
 }
 
 // Targets holds a Target per container.
@@ -45,6 +49,8 @@ type Target struct {
 	AtMost compute.Amounts `json:"atMost,omitzero"`
 	// MemoryLimit is the lowest safe memory limit.
 	MemoryLimit int64 `json:"memoryLimit,omitempty"`
+	// Min is the policy's, to tell when a person takes it back.
+	Min compute.Amounts `json:"min,omitzero"`
 }
 
 // Step is one shrink of a workload: first one pod, then the rest, with time to settle after each.
@@ -52,7 +58,7 @@ type Step struct {
 	// Previous is what to go back to if it hurts.
 	Previous Targets   `json:"previous"`
 	Started  time.Time `json:"started"`
-	// Tried is when the first pod ran at the new size, and Done when all did.
+	// Tried is when the first pod ran at the new size, and Done when no pod was left to move.
 	Tried time.Time `json:"tried,omitzero"`
 	Done  time.Time `json:"done,omitzero"`
 }
@@ -67,8 +73,8 @@ type Setback struct {
 // Template is the size that the newest pod began with.
 type Template struct {
 	Containers []TemplateContainer `json:"containers"`
-	// Guessed is true if that pod had been changed before snug saw it.
-	Guessed bool `json:"guessed,omitempty"`
+	// GuessedFrom is that pod's revision, if it had been changed before snug saw it.
+	GuessedFrom string `json:"guessedFrom,omitempty"`
 }
 
 // TemplateContainer is a container of a Template.
@@ -102,6 +108,11 @@ type Disruption struct {
 	Was compute.Size `json:"was"`
 }
 
+// ForAdmission keeps only what Admit reads.
+func (s *State) ForAdmission() State {
+	return State{Applied: s.Applied, Template: s.Template, NoRoomUntil: s.NoRoomUntil, NoRoomFor: s.NoRoomFor, QuotaShare: s.QuotaShare}
+}
+
 // clone copies everything that planning changes in place.
 func (s *State) clone() State {
 	c := *s
@@ -121,8 +132,12 @@ const (
 // Refuse remembers that resizing a pod to these sizes failed.
 func (s *State) Refuse(pod *workload.Pod, sizes []compute.Size, why Hold, now time.Time) {
 	wait := refusedFor
-	if why.Reason == ResizeInfeasible {
+	switch why.Reason {
+	case ResizeInfeasible:
 		wait = infeasibleFor
+	case ResizeError:
+		wait = retryAfter
+	default:
 	}
 	put(&s.Refusals, pod.UID, Refusal{why, pod.Total(sizes).Request, now.Add(wait)})
 }

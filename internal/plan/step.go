@@ -33,9 +33,11 @@ func (p *planner) moveTarget() {
 			p.followStep()
 		}
 	}
-	if p.State.Step == nil && p.shrinkHold() == nil {
+	// A step that no pod can take goes further on time alone, and stays open for the first pod that does.
+	if step := p.State.Step; (step == nil || step.Tried.IsZero() && p.passed(step.Done, p.Settle)) && p.shrinkHold() == nil {
 		p.startStep(goal)
 	}
+	p.noteQuotaShare()
 	p.explainGap(goal)
 }
 
@@ -43,6 +45,13 @@ func (p *planner) raiseTo(goal Targets) {
 	applied := Targets{}
 	for name, want := range goal {
 		target := p.State.Applied[name]
+		for r, rule := range p.Policy.For(name).Resource {
+			// What a person takes back stops being handed out at once. Running pods still step down.
+			if target.AtLeast[r] == target.Min[r] && rule.Min < target.Min[r] || target.AtLeast[r] > compute.OrUnbounded(rule.Max) {
+				target.AtLeast[r] = want.AtLeast[r]
+			}
+			target.Min[r] = rule.Min
+		}
 		target.AtLeast = target.AtLeast.Max(want.AtLeast)
 		target.MemoryLimit = max(target.MemoryLimit, want.MemoryLimit)
 		for r := range target.AtMost {
@@ -53,6 +62,19 @@ func (p *planner) raiseTo(goal Targets) {
 		applied[name] = target
 	}
 	p.State.Applied = applied
+}
+
+// noteQuotaShare keeps the first new pods from taking the quota that the rest need.
+func (p *planner) noteQuotaShare() {
+	if len(p.live) == 0 {
+		return
+	}
+	p.State.QuotaShare = nil
+	fitting := Fitting{Policy: &p.Policy, Targets: p.State.Applied, Room: p.shared}
+	model := asNew(p.Model())
+	if fit := fitting.Fit(model); slices.ContainsFunc(fit.Binds, func(b Bind) bool { return b.Reason == ResourceQuota }) {
+		p.State.QuotaShare = new(model.Total(fit.Sizes))
+	}
 }
 
 // shrinkHold says why no pod may shrink now.
@@ -78,7 +100,11 @@ func (p *planner) startStep(goal Targets) {
 		p.hold(hold)
 		return
 	}
-	p.State.Step, p.State.Applied = &Step{Previous: p.State.Applied, Started: p.Now}, next
+	proven := p.State.Applied
+	if p.State.Step != nil {
+		proven = p.State.Step.Previous
+	}
+	p.State.Step, p.State.Applied = &Step{Previous: proven, Started: p.Now}, next
 	p.plan.Announce = "Shrinking a step, one pod first"
 	if changes := Describe(model, from, to); changes != "" {
 		p.plan.Announce += ": " + changes
@@ -137,6 +163,9 @@ func (p progress) unfinished() bool { return p.waiting > 0 || p.moving > 0 }
 
 func (p *planner) progress(targets Targets) (count progress) {
 	for _, pod := range p.live {
+		if p.sidelined(pod) {
+			continue
+		}
 		if pod.Resizing() {
 			count.moving++
 		}
@@ -153,16 +182,22 @@ func (p *planner) progress(targets Targets) (count progress) {
 	return count
 }
 
+// sidelined is true for a pod whose own trouble must not hold up the rest for ever.
+func (p *planner) sidelined(pod *workload.Pod) bool {
+	return !pod.Scheduled || !pod.Ready && p.passed(pod.ReadyChanged, p.startGrace()) ||
+		pod.Resize.State == workload.ResizeDeferred && p.passed(pod.Resize.Since, p.startGrace())
+}
+
 func (p *planner) followStep() {
 	step, count := p.State.Step, p.progress(p.State.Applied)
-	finished := !count.unfinished() && p.State.Disruption == nil
-	if step.Tried.IsZero() && (count.proven > 0 || finished) {
-		step.Tried = p.Now
+	runsAtStep := func(pod *workload.Pod) bool { return pod.Ready && !pod.Resizing() && p.tookStep(pod) }
+	if step.Tried.IsZero() && (slices.ContainsFunc(p.live, runsAtStep) || count.proven > 0 && count.waiting > 0) {
+		step.Tried, step.Done = p.Now, time.Time{}
 	}
-	if step.Done.IsZero() && finished {
+	if step.Done.IsZero() && !count.unfinished() && p.State.Disruption == nil {
 		step.Done = p.Now
 	}
-	if p.passed(step.Done, p.Settle) {
+	if !step.Tried.IsZero() && p.passed(step.Done, p.Settle) {
 		p.State.Step = nil
 		if !p.Now.Before(p.State.Setback.Until.Add(longestSetback)) {
 			p.State.Setback = Setback{}
@@ -177,6 +212,8 @@ func (p *planner) shrinkAllowance() int {
 	}
 	count := p.progress(p.State.Applied)
 	switch step := p.State.Step; {
+	case step != nil && step.Tried.IsZero() && p.State.Disruption != nil:
+		return 0
 	case step != nil && step.Tried.IsZero():
 		return 1 - count.arrived
 	case step != nil && !p.passed(step.Tried, p.Settle):
@@ -286,7 +323,7 @@ func (p *planner) explainGap(goal Targets) {
 			p.hold(Holdf(LowConfidence, "container %s may only be raised: %s", c.Name, doubt))
 		}
 	}
-	if p.State.Step != nil {
+	if step := p.State.Step; step != nil && (!step.Tried.IsZero() || step.Done.IsZero() || !slices.Equal(now.Sizes, end.Sizes)) {
 		p.hold(Holdf(Settling, "shrinking in steps, one pod first, %s apart", sizing.FormatDuration(p.Settle)))
 	}
 }

@@ -28,10 +28,13 @@ func (s *State) Observe(pods []*workload.Pod, now time.Time, floorFor time.Durat
 	if !newest.OriginalKnown && len(s.Template.Containers) == len(newest.Containers) {
 		return
 	}
-	next := Template{Guessed: !newest.OriginalKnown}
+	var next Template
+	if !newest.OriginalKnown {
+		next.GuessedFrom = newest.Revision
+	}
 	for _, c := range newest.Containers {
 		next.Containers = append(next.Containers, TemplateContainer{c.Name, c.Role, c.Original})
-		if raised := s.Template.raisedIn(&c); newest.OriginalKnown && raised != (compute.Amounts{}) {
+		if raised := s.Template.raisedIn(newest, &c); newest.OriginalKnown && raised != (compute.Amounts{}) {
 			put(&s.Floors, c.Name, Floor{raised.Max(s.Floors[c.Name].Request), now.Add(floorFor)})
 		}
 	}
@@ -58,10 +61,13 @@ func Newest(pods []*workload.Pod) *workload.Pod {
 }
 
 // raisedIn returns the container's original requests that are above the template's.
-func (t Template) raisedIn(c *workload.Container) (raised compute.Amounts) {
+func (t Template) raisedIn(pod *workload.Pod, c *workload.Container) (raised compute.Amounts) {
+	if t.GuessedFrom != "" && t.GuessedFrom == pod.Revision {
+		return raised // the same template, seen for the first time
+	}
 	for _, known := range t.Containers {
 		for _, r := range compute.Resources() {
-			if !t.Guessed && known.Name == c.Name && c.Original.Request[r] > known.Size.Request[r] {
+			if known.Name == c.Name && c.Original.Request[r] > known.Size.Request[r] {
 				raised[r] = c.Original.Request[r]
 			}
 		}

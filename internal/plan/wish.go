@@ -31,12 +31,18 @@ func (f *Fitting) wish(c *workload.Container, r compute.Resource, target Target)
 	if needs := min(r.RoundUp(c.Runtime.Needs), own); r == compute.Memory && w.request < needs {
 		w.request, w.bind = needs, Holdf(RuntimeNeeds, "its configured heap needs %s with overhead", r.Format(r.RoundUp(c.Runtime.Needs)))
 	}
+	if f.InPlace && r == compute.CPU && w.request == c.BoostedCPU {
+		w.request-- // or it would pass for the startup boost, and be taken away again
+	}
 	w.setLimit(c, r, rule, target)
 
 	if r == compute.Memory {
 		f.guardMemory(&w, c, target)
 	}
-	if f.OnlyRaise {
+	if f.KeepRequests {
+		w.request, w.bind = c.Spec.Request[r], nil
+	}
+	if f.OnlyRaise || f.KeepRequests {
 		w.request = max(w.request, c.Spec.Request[r])
 		if w.limit = max(w.limit, c.Spec.Limit[r]); c.Spec.Limit[r] == 0 {
 			w.limit = 0

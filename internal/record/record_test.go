@@ -23,7 +23,7 @@ func example() *Record {
 	at := time.Date(2026, 3, 2, 9, 30, 0, 0, time.UTC)
 	amounts := compute.Amounts{250, 256 * compute.MiB}
 	size := compute.Size{Request: amounts, Limit: amounts}
-	targets := plan.Targets{"app": {AtLeast: amounts, AtMost: amounts, MemoryLimit: 7}}
+	targets := plan.Targets{"app": {AtLeast: amounts, AtMost: amounts, MemoryLimit: 7, Min: amounts}}
 	r := New(workload.Ref{Group: "apps", Kind: "Deployment", Namespace: "shop", Name: "web"})
 	r.Decisions = Decisions{
 		GoneSince: at,
@@ -34,12 +34,12 @@ func example() *Record {
 			Applied:    targets,
 			Step:       &plan.Step{Previous: targets, Started: at, Tried: at, Done: at},
 			Setback:    plan.Setback{Count: 1, Until: at, Cause: "a restart"},
-			Template:   plan.Template{Containers: []plan.TemplateContainer{{Name: "app", Role: workload.Sidecar, Size: size}}, Guessed: true},
+			Template:   plan.Template{Containers: []plan.TemplateContainer{{Name: "app", Role: workload.Sidecar, Size: size}}, GuessedFrom: "revision"},
 			Floors:     map[string]plan.Floor{"app": {Request: amounts, Until: at}},
 			Originals:  map[string]map[string]compute.Size{"revision": {"app": size}},
 			Refusals:   map[types.UID]plan.Refusal{"pod": {Hold: plan.Hold{Reason: plan.ResizeRefused, Message: "no"}, Request: amounts, Until: at}},
 			Disruption: &plan.Disruption{Pod: "pod", Name: "web-0", At: at, Evicted: true, Was: size},
-			ResizedAt:  at, NoEvictionUntil: at, NoRoomUntil: at,
+			ResizedAt:  at, NoEvictionUntil: at, NoRoomUntil: at, NoRoomFor: [2]bool{true, true}, QuotaShare: &size,
 		},
 	}
 	history := r.History("app")

@@ -45,7 +45,10 @@ func (p *Pod) readOriginals(pod *corev1.Pod) {
 			continue
 		}
 		c.Original = admission.Template
-		if admission.Boosted != nil && c.Spec.Request[compute.CPU] == admission.Boosted.Request[compute.CPU] {
+		if admission.Boosted == nil {
+			continue
+		}
+		if c.BoostedCPU = admission.Boosted.Request[compute.CPU]; c.Spec.Request[compute.CPU] == c.BoostedCPU {
 			c.AfterBoost = &admission.Sized
 		}
 	}

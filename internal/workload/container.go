@@ -26,6 +26,8 @@ type Container struct {
 	Spec, Actual, Original compute.Size
 	// AfterBoost is the size to go back to, while the container has a startup boost.
 	AfterBoost *compute.Size
+	// BoostedCPU is the request by which that boost is recognised.
+	BoostedCPU int64
 	// RestartsOn says, by resource, whether a resize restarts the container.
 	RestartsOn [2]bool
 	Runtime    Runtime

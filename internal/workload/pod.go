@@ -2,6 +2,7 @@ package workload
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -28,11 +29,13 @@ type Pod struct {
 	PodLevel compute.Size
 	Overhead compute.Amounts
 
-	Scheduled, Unschedulable bool
-	Finished, Terminating    bool
-	Ready                    bool
-	ReadyChanged             time.Time
-	Resize                   Resize
+	// Lacks says, by resource, what the scheduler found too little of.
+	Lacks                 [2]bool
+	Scheduled             bool
+	Finished, Terminating bool
+	Ready                 bool
+	ReadyChanged          time.Time
+	Resize                Resize
 
 	Windows       bool
 	HasDeadline   bool
@@ -119,8 +122,10 @@ func (p *Pod) readConditions(pod *corev1.Pod) {
 		switch {
 		case c.Type == corev1.PodReady:
 			p.Ready, p.ReadyChanged = holds, c.LastTransitionTime.Time
-		case c.Type == corev1.PodScheduled:
-			p.Unschedulable = !holds && c.Reason == corev1.PodReasonUnschedulable
+		case c.Type == corev1.PodScheduled && !holds:
+			for _, r := range compute.Resources() {
+				p.Lacks[r] = strings.Contains(c.Message, "Insufficient "+r.String())
+			}
 		case c.Type == corev1.PodResizePending && current:
 			p.Resize = Resize{ResizeState(c.Reason), c.Message, c.LastTransitionTime.Time}
 		case c.Type == corev1.PodResizeInProgress && current && p.Resize.State == "":

@@ -21,7 +21,7 @@ func TestAnOversizedDeploymentIsResizedAndThenLeftAlone(t *testing.T) {
 	w := newWorld(t)
 	s := w.space(t, "shop")
 	s.web(4)
-	before := s.uids("web")
+	before := s.uids()
 	s.sizeWeb("")
 	w.run()
 
@@ -42,7 +42,7 @@ func TestAnOversizedDeploymentIsResizedAndThenLeftAlone(t *testing.T) {
 	s.awaitEvent("Resized", "memory request 800Mi -> 400Mi")
 	var deployment appsv1.Deployment
 	must(t, s.get("web", &deployment))
-	if s.survivors("web", before) != 4 || deployment.Generation != 1 {
+	if s.survivors(before) != 4 || deployment.Generation != 1 {
 		t.Error("a pod was replaced, or the Deployment changed")
 	}
 

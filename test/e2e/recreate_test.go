@@ -82,12 +82,12 @@ func recreateOneAtATime(s *space) {
 	s.load("web", 300, 300)
 	s.deployment("web", 3, app(oversized))
 	s.awaitPods("web", 3, isReady)
-	before := s.uids("web")
+	before := s.uids()
 	s.sizeWeb("mode: Recreate, maxUnavailable: 1")
 	s.awaitReplaced(3, sizedFor(300, 300))
 	s.awaitCondition("web", "Applied", "UpToDate")
 	s.awaitEvent("Evicted", "cpu request 800m -> 3")
-	if left := s.survivors("web", before); left != 0 {
+	if left := s.survivors(before); left != 0 {
 		s.t.Errorf("%d pods were changed without being replaced", left)
 	}
 }
@@ -96,24 +96,24 @@ func evictsWhatAResizeCannotDo(s *space) {
 	s.web(2)
 	s.load("besteffort", 200, 200)
 	s.deployment("besteffort", 2, app(""))
-	before := s.uids("web")
+	before := s.uids()
 	s.sizeWeb("mode: InPlaceOrRecreate")
 	s.autoscaler("besteffort", "apps/v1 Deployment besteffort", "mode: InPlaceOrRecreate")
 	s.awaitPods("besteffort", 2, sizedFor(200, 200))
 	s.awaitPods("web", 2, sizedFor(200, 200))
-	if resized := s.survivors("web", before) == 2; resized != (s.minor >= 33) {
+	if resized := s.survivors(before) == 2; resized != (s.minor >= 33) {
 		s.t.Errorf("resized in place: %t, on Kubernetes 1.%d", resized, s.minor)
 	}
 }
 
 func blockedByABudget(s *space) {
 	s.web(2)
-	before := s.uids("web")
+	before := s.uids()
 	s.apply("{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {minAvailable: 2, selector: {matchLabels: {app: web}}}}")
 	s.sizeWeb("mode: Recreate")
 	s.awaitEvent("DisruptionBudget", "PodDisruptionBudget")
 	s.podsStay("web", 2, asTemplate)
-	if s.survivors("web", before) != 2 {
+	if s.survivors(before) != 2 {
 		s.t.Error("a pod was evicted")
 	}
 	must(s.t, s.Client.Delete(s.t.Context(), &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Namespace: s.name, Name: "web"}}))
@@ -138,10 +138,10 @@ func protectedPodsStay(s *space) {
 func singleReplicaIsResized(s *space) {
 	s.needs(s.t, 33)
 	s.web(1)
-	before := s.uids("web")
+	before := s.uids()
 	s.sizeWeb("mode: Recreate")
 	s.awaitPods("web", 1, sizedFor(200, 200), neverRestarted)
-	if s.survivors("web", before) != 1 {
+	if s.survivors(before) != 1 {
 		s.t.Error("the only pod was evicted")
 	}
 }
@@ -220,11 +220,11 @@ func stopsWhenAPodComesBackUnchanged(s *space) {
 		return []jsonpatch.Operation{jsonpatch.NewOperation("add", "/spec/containers/0/resources", compute.Size{Request: compute.Amounts{800, 800 * mi}}.Requirements())}
 	})
 	s.web(3)
-	before := s.uids("web")
+	before := s.uids()
 	s.sizeWeb("mode: Recreate")
 	s.awaitHold("web", "CameBackUnchanged")
 	s.podsStay("web", 3, asTemplate)
-	if left := s.survivors("web", before); left != 2 {
+	if left := s.survivors(before); left != 2 {
 		s.t.Errorf("%d pods were evicted, want one", 3-left)
 	}
 }
@@ -256,13 +256,13 @@ func jvmKeepsItsHeap(s *space) {
 	s.load("web", 750, 200)
 	s.deployment("web", 2, "containers: [{name: app, image: app, args: [-Xmx1g], resources: {requests: {cpu: 800m, memory: 2Gi}, limits: {memory: 2Gi}}}]")
 	s.awaitPods("web", 2, isReady)
-	before := s.uids("web")
+	before := s.uids()
 	s.sizeWeb("mode: InPlaceOrRecreate")
 	s.awaitReplaced(2, func(pod *corev1.Pod) error {
 		limit := sizeOf(pod, "app").Limit[compute.Memory]
 		return expect(limit == 1280*mi, "the limit is %dMi", limit/mi)
 	})
-	if s.survivors("web", before) != 0 {
+	if s.survivors(before) != 0 {
 		s.t.Error("a running JVM's limit was lowered")
 	}
 }
@@ -282,7 +282,7 @@ func TestNoEvictionWithoutAWorkingWebhook(t *testing.T) {
 	w := newWorld(t)
 	s := w.space(t, "shop")
 	s.web(2)
-	before := s.uids("web")
+	before := s.uids()
 	s.sizeWeb("mode: Recreate")
 
 	// Nothing answers at the URL but a server with another certificate.
@@ -299,7 +299,7 @@ func TestNoEvictionWithoutAWorkingWebhook(t *testing.T) {
 		s.podsStay("web", 2, asTemplate)
 		w.stop(syscall.SIGTERM)
 	}
-	if s.survivors("web", before) != 2 {
+	if s.survivors(before) != 2 {
 		t.Error("a pod was evicted")
 	}
 	s.deletePods()

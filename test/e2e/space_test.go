@@ -181,16 +181,17 @@ func (s *space) pods(owner string) []corev1.Pod {
 	})
 }
 
-func (s *space) uids(owner string) (uids []types.UID) {
-	for _, pod := range s.pods(owner) {
+// uids identifies the pods of web.
+func (s *space) uids() (uids []types.UID) {
+	for _, pod := range s.pods("web") {
 		uids = append(uids, pod.UID)
 	}
 	return uids
 }
 
 // survivors counts the pods of before that still live.
-func (s *space) survivors(owner string, before []types.UID) int {
-	return len(slices.DeleteFunc(s.uids(owner), func(uid types.UID) bool { return !slices.Contains(before, uid) }))
+func (s *space) survivors(before []types.UID) int {
+	return len(slices.DeleteFunc(s.uids(), func(uid types.UID) bool { return !slices.Contains(before, uid) }))
 }
 
 type podCheck func(*corev1.Pod) error

@@ -77,7 +77,7 @@ func vpaMode(mode string, changesRunning, evicts, sizesNew bool) func(*space) {
 		s.load("web", 1000, 1000)
 		s.deployment("web", 2, app(oversized+", limits: {cpu: 1600m}"))
 		s.awaitPods("web", 2, isReady)
-		before := s.uids("web")
+		before := s.uids()
 		s.vpa("web", "updatePolicy: {updateMode: "+mode+"}")
 		must(s.t, suits(targetOf(s.awaitVPA("web", "RecommendationProvided", corev1.ConditionTrue, "")), 1000, 1000))
 		sized := []podCheck{isReady, sizedFor(1000, 1000), func(pod *corev1.Pod) error {
@@ -89,7 +89,7 @@ func vpaMode(mode string, changesRunning, evicts, sizesNew bool) func(*space) {
 		} else {
 			s.podsStay("web", 2, asTemplate)
 		}
-		if left := s.survivors("web", before); (left == 0) != evicts {
+		if left := s.survivors(before); (left == 0) != evicts {
 			s.t.Errorf("%d of the pods are left", left)
 		}
 		if s.deletePods(); !sizesNew {

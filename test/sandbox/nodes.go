@@ -138,6 +138,7 @@ func (n *Nodes) sync(ctx context.Context, now time.Time) {
 				continue
 			}
 			setCondition(pod, corev1.PodScheduled, false, corev1.PodReasonUnschedulable, now)
+			pod.Status.Conditions[0].Message = shortage(pod, free)
 		default:
 			n.mu.Lock()
 			k := kubelet{pod: pod, now: now, allocatable: allocatable[name], free: free[name].Plus(allocated(pod)), failsResizes: n.failing[pod.Namespace]}
@@ -167,6 +168,17 @@ func pick(pod *corev1.Pod, nodes []node, free map[string]compute.Amounts) (best 
 		}
 	}
 	return best
+}
+
+// shortage words its verdict as the scheduler does.
+func shortage(pod *corev1.Pod, free map[string]compute.Amounts) string {
+	message := "No node is available."
+	for _, r := range compute.Resources() {
+		if room, pinned := free[pod.Spec.NodeSelector[corev1.LabelHostname]]; pinned && requested(pod)[r] > room[r] {
+			message += " 1 Insufficient " + r.String() + "."
+		}
+	}
+	return message
 }
 
 func finished(pod *corev1.Pod) bool {

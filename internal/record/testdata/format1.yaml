@@ -16,6 +16,9 @@ state:
         - 250
         - 268435456
         memoryLimit: 7
+        min:
+        - 250
+        - 268435456
     disruption:
       at: "2026-03-02T09:30:00Z"
       evicted: true
@@ -35,6 +38,9 @@ state:
         - 268435456
         until: "2026-03-02T09:30:00Z"
     noEvictionUntil: "2026-03-02T09:30:00Z"
+    noRoomFor:
+    - true
+    - true
     noRoomUntil: "2026-03-02T09:30:00Z"
     originals:
       revision:
@@ -45,6 +51,13 @@ state:
           request:
           - 250
           - 268435456
+    quotaShare:
+      limit:
+      - 250
+      - 268435456
+      request:
+      - 250
+      - 268435456
     refusals:
       pod:
         message: "no"
@@ -69,6 +82,9 @@ state:
           - 250
           - 268435456
           memoryLimit: 7
+          min:
+          - 250
+          - 268435456
       started: "2026-03-02T09:30:00Z"
       tried: "2026-03-02T09:30:00Z"
     template:
@@ -82,7 +98,7 @@ state:
           request:
           - 250
           - 268435456
-      guessed: true
+      guessedFrom: revision
   recommendations:
     app:
       doubt: young
