@@ -55,7 +55,9 @@ func upToDate(ctx context.Context, api client.Client) (bool, error) {
 	var autoscalers snugv1.AutoscalerList
 	err := api.List(ctx, &autoscalers, client.InNamespace(namespace))
 	return !slices.ContainsFunc(autoscalers.Items, func(a snugv1.Autoscaler) bool {
-		return !meta.IsStatusConditionTrue(a.Status.Conditions, snugv1.ConditionApplied)
+		// Without history, a raise is all that can happen.
+		applied := meta.FindStatusCondition(a.Status.Conditions, snugv1.ConditionApplied)
+		return applied == nil || applied.Reason != "UpToDate" && applied.Reason != "LowConfidence"
 	}), err
 }
 
