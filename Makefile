@@ -13,6 +13,9 @@ CONTROL_PLANE := $(KUBEBUILDER_ASSETS)/ready
 endif
 export KUBEBUILDER_ASSETS
 
+# Property tests draw the same cases each time. Set another seed to explore.
+export RAPID_SEED ?= 1
+
 GENERATED := api/v1/zz_generated.deepcopy.go internal/install/manifests
 
 .PHONY: build demo test lint generate check-generated control-plane clean

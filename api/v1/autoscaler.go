@@ -43,6 +43,9 @@ type AutoscalerSpec struct {
 	// Vertical sets how CPU and memory are sized.
 	// +kubebuilder:default={}
 	Vertical Vertical `json:"vertical,omitempty,omitzero"`
+
+	// Horizontal has snug own a HorizontalPodAutoscaler of the Autoscaler's name.
+	Horizontal *Horizontal `json:"horizontal,omitempty"`
 }
 
 // TargetRef names an object.

@@ -11,6 +11,8 @@ const (
 	ConditionReady = "Ready"
 	// ConditionApplied is true when every pod has what is recommended. Otherwise its reason says what holds it back.
 	ConditionApplied = "Applied"
+	// ConditionScaling is true while the Autoscaler's HPA exists and works. It is absent without spec.horizontal.
+	ConditionScaling = "Scaling"
 )
 
 // AutoscalerStatus is what snug recommends, and why it has or hasn't acted.
@@ -52,6 +54,8 @@ type WorkloadStatus struct {
 
 	// +listType=atomic
 	Containers []ContainerStatus `json:"containers,omitempty"`
+	// Advice says where an HPA's bounds are the waste or the risk, and suggests others.
+	Advice string `json:"advice,omitempty"`
 	// Holds say why something was not changed.
 	// +listType=atomic
 	Holds []Hold `json:"holds,omitempty"`

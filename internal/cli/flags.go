@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -53,4 +54,27 @@ func (m *minHistory) Set(value string) error {
 func minHistoryFlag(cmd *cobra.Command, target *time.Duration) {
 	*target = 24 * time.Hour
 	cmd.Flags().Var((*minHistory)(target), "min-history", "with less history than this, a request may only rise")
+}
+
+// hpaFlag is MIN:MAX:TARGET.
+type hpaFlag sizing.HPA
+
+func (h *hpaFlag) set() bool    { return h.MaxReplicas != 0 }
+func (h *hpaFlag) Type() string { return "MIN:MAX:TARGET" }
+
+func (h *hpaFlag) String() string {
+	if !h.set() {
+		return ""
+	}
+	return fmt.Sprintf("%d:%d:%.0f", h.MinReplicas, h.MaxReplicas, h.Target*100)
+}
+
+func (h *hpaFlag) Set(value string) error {
+	var least, most, percent int
+	_, err := fmt.Sscanf(strings.TrimSuffix(value, "%")+"\n", "%d:%d:%d\n", &least, &most, &percent)
+	if err != nil || least < 1 || most < least || most > 1000 || percent < 1 || percent > 1000 {
+		return errors.New("use MIN:MAX:TARGET such as 2:20:70, with 1 <= MIN <= MAX <= 1000 and TARGET a percentage")
+	}
+	*h = hpaFlag{MinReplicas: least, MaxReplicas: most, Target: float64(percent) / 100}
+	return nil
 }

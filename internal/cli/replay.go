@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/report"
 	"github.com/snug-k8s/snug/internal/sizing"
 	"github.com/snug-k8s/snug/internal/sizing/baseline"
@@ -23,6 +25,8 @@ type replayOptions struct {
 	minHistory time.Duration
 	warmUp     time.Duration
 	output     *choice
+	hpa        hpaFlag
+	start      float64
 }
 
 func newReplay(e *env) *cobra.Command {
@@ -34,13 +38,18 @@ func newReplay(e *env) *cobra.Command {
   snug replay --usage usage.csv.gz
 
   # Every change that one strategy would have made
-  snug replay --usage usage.csv.gz --strategy steady -o timeline`,
+  snug replay --usage usage.csv.gz --strategy steady -o timeline
+
+  # Beside an HPA of 2 to 20 replicas at 70% CPU, from a request four times too large
+  snug replay --usage usage.csv.gz --hpa 2:20:70 --start 4`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd.Context(), e) },
 	}
 	cmd.Flags().StringVar(&o.path, "usage", "", usageFlagHelp)
-	cmd.Flags().StringSliceVar(&o.strategies, "strategy", nil, "steady, vpa or krr; repeatable (default: all, or steady for a timeline)")
+	cmd.Flags().StringSliceVar(&o.strategies, "strategy", nil, "steady, vpa or krr; with --hpa also none and best; repeatable (default: all, or steady for a timeline)")
 	cmd.Flags().DurationVar(&o.warmUp, "warm-up", 48*time.Hour, "how much of each container's start the figures leave out")
+	cmd.Flags().Var(&o.hpa, "hpa", "take each series as total CPU demand, and simulate an HPA with this target in percent")
+	cmd.Flags().Float64Var(&o.start, "start", 1, "with --hpa, the first request, as a multiple of one that puts mean demand midway between the bounds")
 	minHistoryFlag(cmd, &o.minHistory)
 	o.output = outputFlag(cmd, "table", "json", "timeline")
 	return cmd
@@ -63,7 +72,11 @@ func (o *replayOptions) run(ctx context.Context, e *env) error {
 		if o.output.value == "timeline" {
 			return report.WriteTimeline(e.Out, outcomes)
 		}
-		replay.Add(name, outcomes)
+		if o.hpa.set() {
+			replay.AddBesideHPA(name, outcomes)
+		} else {
+			replay.Add(name, outcomes)
+		}
 	}
 	if replay.Strategies[0].Samples == 0 {
 		fmt.Fprintf(e.ErrOut, "No container has samples past the first %s, so there is nothing to score: lower --warm-up.\n", sizing.FormatDuration(o.warmUp))
@@ -76,7 +89,13 @@ func (o *replayOptions) run(ctx context.Context, e *env) error {
 
 func (o *replayOptions) complete() error {
 	timeline := o.output.value == "timeline"
+	known := []string{"steady", "vpa", "krr"}
+	if o.hpa.set() {
+		known = append(known, "none", "best")
+	}
 	switch {
+	case !(o.start >= 0.001 && o.start <= 1000) || o.start != 1 && !o.hpa.set():
+		return errors.New("--start goes with --hpa, and is from 0.001 to 1000")
 	case o.warmUp < 0:
 		return errors.New("--warm-up can't be negative")
 	case timeline && len(o.strategies) > 1:
@@ -84,12 +103,12 @@ func (o *replayOptions) complete() error {
 	case timeline && len(o.strategies) == 0:
 		o.strategies = []string{"steady"}
 	case len(o.strategies) == 0:
-		o.strategies = []string{"steady", "vpa", "krr"}
+		o.strategies = slices.Clone(known)
 	}
 	for i, name := range o.strategies {
 		o.strategies[i] = strings.ToLower(name)
-		if newStrategy(o.strategies[i], sizing.Options{}) == nil {
-			return fmt.Errorf("there is no strategy %q: use steady, vpa or krr", name)
+		if !slices.Contains(known, o.strategies[i]) {
+			return fmt.Errorf("there is no strategy %q here: use one of %s", name, strings.Join(known, ", "))
 		}
 	}
 	return nil
@@ -97,14 +116,12 @@ func (o *replayOptions) complete() error {
 
 func newStrategy(name string, options sizing.Options) sizing.Strategy {
 	switch name {
-	case "steady":
-		return sizing.NewSteady(options)
 	case "vpa":
 		return baseline.NewVPA()
 	case "krr":
 		return baseline.NewKRR()
 	default:
-		return nil
+		return sizing.NewSteady(options)
 	}
 }
 
@@ -113,14 +130,36 @@ func (o *replayOptions) replay(ctx context.Context, name string, all []*usagefil
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, series := range all {
-		strategy := newStrategy(name, sizing.Options{MinHistory: o.minHistory, Periodic: series.Periodic()})
+		options := sizing.Options{MinHistory: o.minHistory, Periodic: series.Periodic()}
+		// Made here, since upstream's recommender sets up shared state on first use.
+		strategy := newStrategy(name, options)
 		workers.Go(func() error {
-			if ctx.Err() == nil {
-				changes, score := sizing.Replay(series.Rounds(), strategy, o.warmUp)
-				outcomes[i] = report.Outcome{Subject: report.Subject(series.Key), Changes: changes, Score: score}
+			outcome := &outcomes[i]
+			outcome.Subject = report.Subject(series.Key)
+			switch {
+			case ctx.Err() != nil:
+			case o.hpa.set():
+				outcome.Changes, outcome.Score = o.besideHPA(name, strategy, series, options)
+			default:
+				outcome.Changes, outcome.Score = sizing.Replay(series.Rounds(), strategy, o.warmUp)
 			}
 			return ctx.Err()
 		})
 	}
 	return outcomes, workers.Wait()
+}
+
+func (o *replayOptions) besideHPA(name string, strategy sizing.Strategy, series *usagefile.Series, options sizing.Options) ([]sizing.Change, sizing.Score) {
+	hpa, totals := sizing.HPA(o.hpa), sizing.Totals(series.Rounds())
+	start := max(compute.Scale(hpa.Middling(totals), o.start), 1)
+	switch name {
+	case "steady":
+		strategy = hpa.Steady(start, options)
+	case "best":
+		start = hpa.Best(totals, o.warmUp)
+		fallthrough
+	case "none":
+		strategy = sizing.Fixed(start)
+	}
+	return hpa.Replay(totals, strategy, start, o.warmUp)
 }

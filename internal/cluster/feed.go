@@ -141,10 +141,14 @@ func indexers() cache.Indexers {
 	return cache.Indexers{
 		cache.NamespaceIndex: cache.MetaNamespaceIndexFunc,
 		targetIndex: func(object any) ([]string, error) {
-			if claim, ok := object.(*Claim); ok {
-				return []string{targetKey(claim.Target)}, nil
+			switch object := object.(type) {
+			case *Claim:
+				return []string{targetKey(object.Target)}, nil
+			case *Rescaler:
+				return []string{targetKey(object.target)}, nil
+			default:
+				return nil, nil
 			}
-			return nil, nil
 		},
 	}
 }

@@ -93,7 +93,9 @@ func (v *View) checkCustomOwner(ctx context.Context, owner *customOwner) error {
 			continue
 		}
 		gvr := owner.kind.GroupVersion().WithResource(resource.Name)
-		if err := v.readReplicasPath(call, owner.kind, gvr); err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
+		if err := v.readReplicasPath(call, owner.kind, gvr); apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+			v.Owners.SetReplicasPath(owner.kind.GroupKind(), "")
+		} else if err != nil {
 			return err
 		}
 		if owner.watched || !resource.Namespaced {

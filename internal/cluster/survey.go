@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
 	apiversion "k8s.io/apimachinery/pkg/version"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
@@ -37,14 +39,14 @@ func (v *View) Survey(ctx context.Context) error {
 	v.surveying.Lock()
 	defer v.surveying.Unlock()
 	v.followCustomOwners(ctx)
-	vpaErr := v.watchVPAs(ctx)
+	watchErr := v.watchOptional(ctx)
 
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	facts := &Facts{HasVPAs: v.vpas.Load() != nil}
 	var serverErr error
 	facts.Server, serverErr = v.abilities(ctx)
-	if err := errors.Join(vpaErr, serverErr, v.findRivals(ctx, facts)); err != nil {
+	if err := errors.Join(watchErr, serverErr, v.findRivals(ctx, facts)); err != nil {
 		return err
 	}
 	// Cluster Autoscaler keeps this ConfigMap. Its node groups may hold larger nodes than run now.
@@ -73,12 +75,18 @@ func (v *View) abilities(ctx context.Context) (plan.Abilities, error) {
 	return plan.Abilities{Resize: server.AtLeast(version.MajorMinor(1, 33)), LowerMemoryLimit: server.AtLeast(version.MajorMinor(1, 34))}, nil
 }
 
-func (v *View) watchVPAs(ctx context.Context) error {
-	if v.vpas.Load() != nil {
+// watchOptional starts watching the kinds of other projects, once their CRDs are there.
+func (v *View) watchOptional(ctx context.Context) error {
+	vpas := v.custom(vpav1.SchemeGroupVersion.WithResource("verticalpodautoscalers"), v.options.Namespace, vpaOf)
+	vpas.handler = v.wakeOnSpecChange()
+	scaledObjects := v.custom(schema.GroupVersionResource{Group: "keda.sh", Version: "v1alpha1", Resource: "scaledobjects"}, v.options.Namespace, scaledObjectOf)
+	return errors.Join(v.watchOnceServed(ctx, &v.vpas, vpas), v.watchOnceServed(ctx, &v.scaledObjects, scaledObjects))
+}
+
+func (v *View) watchOnceServed(ctx context.Context, store *atomic.Pointer[cache.Indexer], f feed) error {
+	if store.Load() != nil {
 		return nil
 	}
-	f := v.custom(vpav1.SchemeGroupVersion.WithResource("verticalpodautoscalers"), v.options.Namespace, vpaOf)
-	f.handler = v.wakeOnSpecChange()
 	informer, err := v.watch(ctx, f)
 	if apierrors.IsNotFound(err) || v.options.Lenient && apierrors.IsForbidden(err) {
 		return nil
@@ -89,6 +97,6 @@ func (v *View) watchVPAs(ctx context.Context) error {
 	if !cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
 		return ctx.Err()
 	}
-	v.vpas.Store(new(informer.GetIndexer()))
+	store.Store(new(informer.GetIndexer()))
 	return nil
 }

@@ -52,8 +52,8 @@ type View struct {
 
 	pods                                   cache.SharedIndexInformer
 	nodes, namespaces, limitRanges, quotas cache.Indexer
-	autoscalers, records, switches         cache.Indexer
-	vpas                                   atomic.Pointer[cache.Indexer]
+	autoscalers, records, switches, hpas   cache.Indexer
+	vpas, scaledObjects                    atomic.Pointer[cache.Indexer]
 	facts                                  atomic.Pointer[Facts]
 	onChange                               atomic.Pointer[func(namespace string)]
 	synced                                 []cache.InformerSynced
@@ -108,6 +108,7 @@ func (v *View) watchAll(ctx context.Context) (err error) {
 		&v.quotas:      v.core("resourcequotas", namespace, &corev1.ResourceQuota{}, nil),
 		&v.records:     v.custom(RecordsResource(), state, storedOf),
 		&v.autoscalers: autoscalers,
+		&v.hpas:        v.hpaFeed(),
 		&v.switches:    switches,
 	} {
 		if *store, err = v.watchUnlessLenient(ctx, f); err != nil {

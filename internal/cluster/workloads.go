@@ -109,7 +109,7 @@ func (v *View) Workloads(namespace string) (_ []*Workload, skipped []Skipped) {
 
 // Subject puts together what planning needs of a workload, under one policy.
 func (v *View) Subject(w *Workload, r *record.Record, p policy.Policy) plan.Subject {
-	subject := plan.Subject{Policy: p, Recommendations: r.Recommendations, Pods: w.Pods, State: r.Plan}
+	subject := plan.Subject{Policy: p, Recommendations: r.Recommendations, Pods: w.Pods, State: r.Plan, Scaler: v.Scaler(w)}
 	subject.Room = v.Room(w.Namespace, subject.Model())
 	return subject
 }

@@ -34,6 +34,7 @@ type leader struct {
 	outage *plan.Hold
 	// disruptions counts those whose outcome is not yet known.
 	disruptions int
+	hpaRefusals map[types.UID]hpaRefusal
 	// goldilocksSign is the last sign of a running Goldilocks that was announced.
 	goldilocksSign string
 }
@@ -49,7 +50,7 @@ func newLeader(config *rest.Config, api client.Client, view *cluster.View, hook 
 	}
 	l := &leader{
 		Options: options, api: api, view: view, hook: hook, metrics: metrics, events: events,
-		store: newStore(api, view, options), inbox: newInbox(), seeds: newSeeds(options),
+		store: newStore(api, view, options), inbox: newInbox(), seeds: newSeeds(options), hpaRefusals: map[types.UID]hpaRefusal{},
 	}
 	l.Usage = nil
 	return l, nil
@@ -131,7 +132,7 @@ func (l *leader) pass(ctx context.Context, namespace string, readings metricsapi
 		}
 
 		authority := l.view.Authority(w.Chain, w.Claims, l.RecommenderName)
-		m.Recommend(new(authority.Policy()), sizing.Options{MinHistory: l.MinHistory, Periodic: w.Periodic})
+		m.Recommend(w.Pods, new(authority.Policy()), l.view.Scaler(w), sizing.Options{MinHistory: l.MinHistory, Periodic: w.Periodic})
 		o := l.size(ctx, w, m, authority)
 		for _, claim := range w.Claims {
 			outcomes[claim.GetUID()] = append(outcomes[claim.GetUID()], o)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-logr/logr"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -81,7 +82,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 
 func newManager(config *rest.Config, options Options) (manager.Manager, error) {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, policyv1.AddToScheme, admissionv1.AddToScheme, vpav1.AddToScheme, snugv1.AddToScheme)
+	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, policyv1.AddToScheme, autoscalingv2.AddToScheme, admissionv1.AddToScheme, vpav1.AddToScheme, snugv1.AddToScheme)
 	if err := builder.AddToScheme(scheme); err != nil {
 		return nil, err
 	}

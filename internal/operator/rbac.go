@@ -15,6 +15,9 @@ package operator
 // +kubebuilder:rbac:groups="",resources=events,verbs=create;patch
 // +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=mutatingwebhookconfigurations,resourceNames=snug,verbs=get;create;patch
 //
+// +kubebuilder:rbac:groups=autoscaling,resources=horizontalpodautoscalers,verbs=list;watch;create;patch;update;delete
+// +kubebuilder:rbac:groups=keda.sh,resources=scaledobjects,verbs=list;watch
+//
 // +kubebuilder:rbac:groups=snug.dev,resources=autoscalers,verbs=list;watch
 // +kubebuilder:rbac:groups=snug.dev,resources=autoscalers/status,verbs=update
 // +kubebuilder:rbac:groups=autoscaling.k8s.io,resources=verticalpodautoscalers,verbs=list;watch;create;update;delete

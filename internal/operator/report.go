@@ -14,7 +14,7 @@ import (
 	"github.com/snug-k8s/snug/internal/status"
 )
 
-// report writes the status of each claim that snug serves, where it has changed.
+// report keeps the HPA and the status of each claim that snug serves.
 func (l *leader) report(ctx context.Context, claims []*cluster.Claim, outcomes map[types.UID][]*outcome) {
 	for _, claim := range claims {
 		if ctx.Err() != nil {
@@ -23,8 +23,12 @@ func (l *leader) report(ctx context.Context, claims []*cluster.Claim, outcomes m
 		if !claim.ServedBy(l.RecommenderName) {
 			continue
 		}
+		findings := l.findings(claim, outcomes[claim.GetUID()])
+		if claim.Autoscaler() != nil {
+			findings.Scaling = l.scale(ctx, claim, outcomes[claim.GetUID()])
+		}
 		// After a conflict, the next pass works from the newer object.
-		if err := l.writeStatus(ctx, claim, l.findings(claim, outcomes[claim.GetUID()])); err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+		if err := l.writeStatus(ctx, claim, findings); err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 			l.Log.Error(err, "Writing a status failed", "namespace", claim.GetNamespace(), "object", claim.String())
 		}
 	}
@@ -34,7 +38,7 @@ func (l *leader) findings(claim *cluster.Claim, outcomes []*outcome) status.Find
 	findings := status.Findings{Claim: &claim.Claim, Now: l.Clock.Now()}
 	for _, o := range outcomes {
 		subject := l.view.Subject(o.workload, o.memory.Record, claim.Policy)
-		found := status.Workload{Chain: o.workload.Chain, Goals: subject.Goals(), Holds: o.holds, Blind: o.blind}
+		found := status.Workload{Chain: o.workload.Chain, Goals: subject.Goals(), Holds: o.holds, Blind: o.blind, Advice: o.memory.Advice}
 		for _, pod := range o.workload.Pods {
 			if pod.Live() {
 				found.Replicas++

@@ -15,6 +15,7 @@ import (
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/horizontal"
 	"github.com/snug-k8s/snug/internal/plan"
 	"github.com/snug-k8s/snug/internal/policy"
 	"github.com/snug-k8s/snug/internal/sizing"
@@ -441,5 +442,28 @@ func TestAfterAMigrationOnlyANewRevisionIsARaise(t *testing.T) {
 		if got := len(state.Floors) > 0; got != raised {
 			t.Errorf("in the %s revision: raised is %t", revision, got)
 		}
+	}
+}
+
+func TestStepsBesideAnHPAAreSmallAndWaitForIt(t *testing.T) {
+	for name, tc := range map[string]struct {
+		goal    int64
+		current float64
+		want    []string
+	}{
+		"down, at the target":  {500, 0.7, []string{"5 Resize 1 to 640m", "16 Resize 1 to 515m", "27 Resize 1 to 500m"}},
+		"down, far under it":   {500, 0.1, []string{"5 Resize 1 to 500m"}},
+		"up, at the target":    {1400, 0.7, []string{"5 Resize 1 to 1010m", "15 Resize 1 to 1270m", "25 Resize 1 to 1400m"}},
+		"up, at twice as much": {1400, 1.4, []string{"5 Resize 1 to 1400m"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFleet(snugv1.ModeInPlace, 1, oversized())
+			f.Scaler = &horizontal.Scaler{Moving: true, Metrics: []horizontal.Utilization{{Target: 0.7, Current: tc.current}}}
+			f.recommend(tc.goal, 200, "")
+			f.run(5)
+			f.Scaler.Moving = false
+			f.run(90)
+			f.expect(t, "", tc.want...)
+		})
 	}
 }

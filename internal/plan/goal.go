@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/horizontal"
 	"github.com/snug-k8s/snug/internal/policy"
 	"github.com/snug-k8s/snug/internal/sizing"
 	"github.com/snug-k8s/snug/internal/workload"
@@ -18,6 +19,8 @@ type Subject struct {
 	Pods  []*workload.Pod
 	State State
 	Room  Room
+	// Scaler is nil without an HPA.
+	Scaler *horizontal.Scaler
 }
 
 // Goal is where a container ends up once every step is taken.

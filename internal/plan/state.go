@@ -16,6 +16,8 @@ type State struct {
 	Applied Targets `json:"applied,omitempty"`
 	// Step is the shrink under way.
 	Step *Step `json:"step,omitempty"`
+	// RaisedAt is the time of the last step up beside an HPA.
+	RaisedAt time.Time `json:"raisedAt,omitzero"`
 	// Setback keeps a shrink that hurt from being tried again soon.
 	Setback Setback `json:"setback,omitzero"`
 

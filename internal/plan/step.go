@@ -1,16 +1,13 @@
 package plan
 
 import (
-	"fmt"
+	"cmp"
 	"maps"
 	"slices"
-	"strings"
-	"time"
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/sizing"
-	"github.com/snug-k8s/snug/internal/workload"
 )
 
 // The share of a value that one step keeps. A step that replaces every pod goes further.
@@ -19,16 +16,14 @@ const (
 	evictingStepKeeps = 0.25
 )
 
-const longestSetback = 14 * 24 * time.Hour
-
 // moveTarget moves the applied target towards the goal: up at once, and down a step at a time.
 func (p *planner) moveTarget() {
 	goal := p.goalTargets()
-	p.raiseTo(goal)
+	p.raiseTo(p.absorbable(goal))
 	if p.State.Step != nil {
 		if harm := p.harm(); harm != "" {
 			p.takeBack(harm)
-			p.raiseTo(goal)
+			p.raiseTo(p.absorbable(goal))
 		} else {
 			p.followStep()
 		}
@@ -96,7 +91,7 @@ func (p *planner) startStep(goal Targets) {
 		p.State.Applied = next // no pod would notice
 		return
 	}
-	if hold := p.unhealthy(); hold != nil {
+	if hold := cmp.Or(p.unhealthy(), p.hpaHold()); hold != nil {
 		p.hold(hold)
 		return
 	}
@@ -117,15 +112,20 @@ func (p *planner) nextStep(goal Targets) Targets {
 	if p.Policy.Mode == snugv1.ModeRecreate {
 		keeps = evictingStepKeeps
 	}
-	lower := func(r compute.Resource, from, goal int64) int64 {
-		return max(min(r.RoundUp(compute.Scale(from, keeps)), from-1), goal)
-	}
 	next := maps.Clone(p.State.Applied)
 	for name, target := range next {
 		if !p.recommendation(name).Confident() {
 			continue
 		}
 		want := goal[name]
+		lower := func(r compute.Resource, from, goal int64) int64 {
+			share := keeps
+			if metric, watched := p.Scaler.Watching(r, name); watched {
+				down, _ := metric.StepRange()
+				share = max(share, down)
+			}
+			return max(min(r.RoundUp(compute.Scale(from, share)), from-1), min(goal, max(from, 1)))
+		}
 		for _, r := range compute.Resources() {
 			if want.AtMost[r] == 0 {
 				target.AtLeast[r], target.AtMost[r] = want.AtLeast[r], 0
@@ -133,7 +133,7 @@ func (p *planner) nextStep(goal Targets) Targets {
 			}
 			top := min(compute.OrUnbounded(target.AtMost[r]), max(p.highestRequest(name, r), target.AtLeast[r]))
 			target.AtLeast[r] = lower(r, target.AtLeast[r], want.AtLeast[r])
-			target.AtMost[r] = lower(r, top, want.AtMost[r])
+			target.AtMost[r] = max(lower(r, top, want.AtMost[r]), p.State.Floors[name].Request[r])
 		}
 		target.MemoryLimit = lower(compute.Memory, target.MemoryLimit, want.MemoryLimit)
 		next[name] = target
@@ -149,157 +149,6 @@ func (p *planner) highestRequest(container string, r compute.Resource) (highest 
 		}
 	}
 	return highest
-}
-
-// progress counts the live pods by how far they are on the way to a target.
-type progress struct {
-	// waiting have a shrink ahead, and arrived don't. moving have a resize that isn't in force.
-	waiting, arrived, moving int
-	// proven have arrived and are ready at their new size.
-	proven int
-}
-
-func (p progress) unfinished() bool { return p.waiting > 0 || p.moving > 0 }
-
-func (p *planner) progress(targets Targets) (count progress) {
-	for _, pod := range p.live {
-		if p.sidelined(pod) {
-			continue
-		}
-		if pod.Resizing() {
-			count.moving++
-		}
-		switch choice := p.choose(pod, targets, false); {
-		case choice.Way != "" && choice.shrinks():
-			count.waiting++
-		case choice.Way != "" || !choice.shrinks():
-			count.arrived++
-			if pod.Ready && !pod.Resizing() {
-				count.proven++
-			}
-		}
-	}
-	return count
-}
-
-// sidelined is true for a pod whose own trouble must not hold up the rest for ever.
-func (p *planner) sidelined(pod *workload.Pod) bool {
-	return !pod.Scheduled || !pod.Ready && p.passed(pod.ReadyChanged, p.startGrace()) ||
-		pod.Resize.State == workload.ResizeDeferred && p.passed(pod.Resize.Since, p.startGrace())
-}
-
-func (p *planner) followStep() {
-	step, count := p.State.Step, p.progress(p.State.Applied)
-	runsAtStep := func(pod *workload.Pod) bool { return pod.Ready && !pod.Resizing() && p.tookStep(pod) }
-	if step.Tried.IsZero() && (slices.ContainsFunc(p.live, runsAtStep) || count.proven > 0 && count.waiting > 0) {
-		step.Tried, step.Done = p.Now, time.Time{}
-	}
-	if step.Done.IsZero() && !count.unfinished() && p.State.Disruption == nil {
-		step.Done = p.Now
-	}
-	if !step.Tried.IsZero() && p.passed(step.Done, p.Settle) {
-		p.State.Step = nil
-		if !p.Now.Before(p.State.Setback.Until.Add(longestSetback)) {
-			p.State.Setback = Setback{}
-		}
-	}
-}
-
-// shrinkAllowance is how many more pods may start to shrink now.
-func (p *planner) shrinkAllowance() int {
-	if p.shrinkHold() != nil {
-		return 0
-	}
-	count := p.progress(p.State.Applied)
-	switch step := p.State.Step; {
-	case step != nil && step.Tried.IsZero() && p.State.Disruption != nil:
-		return 0
-	case step != nil && step.Tried.IsZero():
-		return 1 - count.arrived
-	case step != nil && !p.passed(step.Tried, p.Settle):
-		return 0
-	default:
-		return p.Policy.Budget(len(p.live)) - count.moving
-	}
-}
-
-// harm says what has gone wrong in a pod that took the step, if anything has.
-func (p *planner) harm() string {
-	step := p.State.Step
-	for _, pod := range p.live {
-		if !p.tookStep(pod) {
-			continue
-		}
-		restartsOnResize := false
-		for _, c := range pod.Containers {
-			restarts := c.RestartsOn != [2]bool{}
-			restartsOnResize = restartsOnResize || restarts
-			switch {
-			case c.Role == workload.Init || !p.during(step, c.LastExit):
-			case c.OOMKilled:
-				return fmt.Sprintf("container %s of pod %s was OOM-killed", c.Name, pod.Name)
-			case !restarts && pod.Job == "":
-				return fmt.Sprintf("container %s of pod %s restarted", c.Name, pod.Name)
-			}
-		}
-		// A pod that is new, or was restarted on purpose, gets time to become ready.
-		starting := restartsOnResize || !pod.Created.Add(p.Settle).Before(step.Started.Truncate(time.Second))
-		if pod.Job == "" && pod.Scheduled && p.during(step, pod.ReadyChanged) &&
-			(!starting || !pod.Ready && p.passed(pod.ReadyChanged, p.startGrace())) {
-			return fmt.Sprintf("pod %s lost readiness", pod.Name)
-		}
-	}
-	return ""
-}
-
-// startGrace is how long a pod may take to become ready.
-func (p *planner) startGrace() time.Duration { return max(p.Settle, 5*time.Minute) }
-
-// during allows for the API's times, which have whole seconds.
-func (*planner) during(step *Step, t time.Time) bool {
-	return !t.Before(step.Started.Truncate(time.Second))
-}
-
-// tookStep reports whether a pod is smaller than it would be without the step.
-func (p *planner) tookStep(pod *workload.Pod) bool {
-	before, after := p.fitAsNew(pod, p.State.Step.Previous).Sizes, p.fitAsNew(pod, p.State.Applied).Sizes
-	for i, c := range pod.Containers {
-		if c.Actual.Below(before[i]) && after[i].Below(before[i]) {
-			return true
-		}
-	}
-	return false
-}
-
-func (p *planner) takeBack(harm string) {
-	count := p.State.Setback.Count + 1
-	wait := min(max(p.MinHistory, 6*p.Settle)<<min(count-1, 10), longestSetback)
-	p.State.Applied, p.State.Step = p.State.Step.Previous, nil
-	p.State.Setback = Setback{Count: count, Until: p.Now.Add(wait), Cause: harm}
-}
-
-// unhealthy says why this is no time to start a step: its effect couldn't be told from present trouble.
-func (p *planner) unhealthy() *Hold {
-	if unready := p.unready(); unready > 0 && unready >= min(p.Policy.Budget(len(p.live)), len(p.live)) {
-		return Holdf(Unhealthy, "too many pods are not ready to start a shrink")
-	}
-	for _, pod := range p.live {
-		for _, c := range pod.Containers {
-			if c.Role != workload.Init && pod.Job == "" && !c.LastExit.IsZero() && !p.passed(c.LastExit, p.Settle+time.Second) {
-				return Holdf(Unhealthy, "container %s restarted in the last %s, so no shrink starts", c.Name, sizing.FormatDuration(p.Settle))
-			}
-		}
-	}
-	return nil
-}
-
-func (p *planner) unready() (count int) {
-	for _, pod := range p.live {
-		if !pod.Ready && pod.Job == "" {
-			count++
-		}
-	}
-	return count
 }
 
 // explainGap says why the applied target is not yet the goal.
@@ -326,15 +175,4 @@ func (p *planner) explainGap(goal Targets) {
 	if step := p.State.Step; step != nil && (!step.Tried.IsZero() || step.Done.IsZero() || !slices.Equal(now.Sizes, end.Sizes)) {
 		p.hold(Holdf(Settling, "shrinking in steps, one pod first, %s apart", sizing.FormatDuration(p.Settle)))
 	}
-}
-
-// Describe lists the differences between two sets of sizes for a pod's containers.
-func Describe(pod *workload.Pod, from, to []compute.Size) string {
-	var parts []string
-	for i, c := range pod.Containers {
-		if changes := from[i].ChangesTo(to[i]); len(changes) > 0 {
-			parts = append(parts, c.Name+": "+strings.Join(changes, ", "))
-		}
-	}
-	return strings.Join(parts, "; ")
 }

@@ -24,11 +24,12 @@ const DefaultRecommender = "default"
 
 // OfVPA reads a VerticalPodAutoscaler. It checks what upstream leaves to its webhook.
 func OfVPA(vpa *vpav1.VerticalPodAutoscaler) Claim {
+	target := ptr.Deref(vpa.Spec.TargetRef, autoscalingv1.CrossVersionObjectReference{})
 	r := vpaReader{Claim: Claim{
 		Origin:      FromVPA,
 		Name:        vpa.Name,
 		Created:     vpa.CreationTimestamp.Time,
-		Target:      vpaTarget(vpa.Namespace, ptr.Deref(vpa.Spec.TargetRef, autoscalingv1.CrossVersionObjectReference{})),
+		Target:      workload.LenientRefTo(vpa.Namespace, target.APIVersion, target.Kind, target.Name),
 		Recommender: DefaultRecommender,
 		Policy:      Policy{MaxUnavailable: intstr.FromString("50%"), Containers: map[string]Rules{}},
 	}}
@@ -47,17 +48,6 @@ func OfVPA(vpa *vpav1.VerticalPodAutoscaler) Claim {
 		r.Invalid, r.Policy = strings.ReplaceAll(err.Error(), "\n", "; "), Default()
 	}
 	return r.Claim
-}
-
-// vpaTarget forgives a missing or outdated apiVersion on a built-in kind, as upstream does.
-func vpaTarget(namespace string, target autoscalingv1.CrossVersionObjectReference) workload.Ref {
-	ref := workload.RefTo(namespace, target.APIVersion, target.Kind, target.Name)
-	for _, kind := range workload.BuiltInKinds() {
-		if kind.Kind == ref.Kind && !strings.Contains(ref.Group, ".") {
-			ref.Group = kind.Group
-		}
-	}
-	return ref
 }
 
 type vpaReader struct {

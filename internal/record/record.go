@@ -12,9 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
-	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/plan"
-	"github.com/snug-k8s/snug/internal/policy"
 	"github.com/snug-k8s/snug/internal/sizing"
 	"github.com/snug-k8s/snug/internal/usage"
 	"github.com/snug-k8s/snug/internal/workload"
@@ -37,6 +35,8 @@ type Record struct {
 type Decisions struct {
 	Recommendations map[string]sizing.Recommendation `json:"recommendations,omitempty"`
 	Plan            plan.State                       `json:"plan,omitzero"`
+	// Advice is on the bounds of the workload's HPA.
+	Advice string `json:"advice,omitempty"`
 	// GoneSince is when the workload was found deleted.
 	GoneSince time.Time `json:"goneSince,omitzero"`
 }
@@ -62,30 +62,6 @@ func (r *Record) History(container string) *usage.History {
 		r.Histories[container] = &usage.History{}
 	}
 	return r.Histories[container]
-}
-
-// Recommend brings the recommendations up to date with the histories.
-func (r *Record) Recommend(p *policy.Policy, options sizing.Options) {
-	next := make(map[string]sizing.Recommendation, len(r.Histories))
-	for name, history := range r.Histories {
-		previous, known := r.Recommendations[name]
-		if !known {
-			previous = sizing.Starting(r.templateRequests(name))
-		}
-		rules := p.For(name)
-		options.KillFactor, options.KillBump = rules.KillFactor, rules.KillBump
-		next[name] = sizing.Steady(history, previous, options)
-	}
-	r.Recommendations = next
-}
-
-func (r *Record) templateRequests(container string) compute.Amounts {
-	for _, c := range r.Plan.Template.Containers {
-		if c.Name == container {
-			return c.Size.Request
-		}
-	}
-	return compute.Amounts{}
 }
 
 // Prune drops the containers that left the template and have had no sample since a time.

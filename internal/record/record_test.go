@@ -26,7 +26,7 @@ func example() *Record {
 	targets := plan.Targets{"app": {AtLeast: amounts, AtMost: amounts, MemoryLimit: 7, Min: amounts}}
 	r := New(workload.Ref{Group: "apps", Kind: "Deployment", Namespace: "shop", Name: "web"})
 	r.Decisions = Decisions{
-		GoneSince: at,
+		GoneSince: at, Advice: "fewer",
 		Recommendations: map[string]sizing.Recommendation{"app": {
 			Request: amounts, Reason: [2]sizing.Reason{{Basis: sizing.BusyUse, Observed: 1}, {Basis: sizing.OOMKill, Observed: 2}}, MemoryLimit: 3, Doubt: "young",
 		}},
@@ -39,7 +39,7 @@ func example() *Record {
 			Originals:  map[string]map[string]compute.Size{"revision": {"app": size}},
 			Refusals:   map[types.UID]plan.Refusal{"pod": {Hold: plan.Hold{Reason: plan.ResizeRefused, Message: "no"}, Request: amounts, Until: at}},
 			Disruption: &plan.Disruption{Pod: "pod", Name: "web-0", At: at, Evicted: true, Was: size},
-			ResizedAt:  at, NoEvictionUntil: at, NoRoomUntil: at, NoRoomFor: [2]bool{true, true}, QuotaShare: &size,
+			ResizedAt:  at, RaisedAt: at, NoEvictionUntil: at, NoRoomUntil: at, NoRoomFor: [2]bool{true, true}, QuotaShare: &size,
 		},
 	}
 	history := r.History("app")

@@ -37,6 +37,29 @@ type Figures struct {
 	// MemoryOverruns is the share of container-days with a sample above the memory request.
 	MemoryOverruns *float64 `json:"memoryOverruns"`
 	ChangesPerDay  *float64 `json:"changesPerDay"`
+	// HPA is there for a replay beside one, which has no memory figures.
+	HPA *HPAFigures `json:"hpa,omitempty"`
+}
+
+// HPAFigures are the shares of time at maxReplicas: over all workloads, and in the worst.
+type HPAFigures struct {
+	AtMaxReplicas      *float64 `json:"atMaxReplicas"`
+	WorstAtMaxReplicas *float64 `json:"worstAtMaxReplicas"`
+}
+
+// AddBesideHPA is Add for a replay beside an HPA.
+func (r *Replay) AddBesideHPA(strategy string, outcomes []Outcome) {
+	r.Add(strategy, outcomes)
+	figures := &r.Strategies[len(r.Strategies)-1]
+	var atMax int
+	var worst *float64
+	for _, outcome := range outcomes {
+		atMax += outcome.Score.AtMaxSamples
+		if share := ratio(outcome.Score.AtMaxSamples, outcome.Score.Samples); share != nil && (worst == nil || *share > *worst) {
+			worst = share
+		}
+	}
+	figures.MemoryReserved, figures.MemoryOverruns, figures.HPA = nil, nil, &HPAFigures{ratio(atMax, figures.Samples), worst}
 }
 
 // Add appends a strategy's figures.
@@ -81,6 +104,10 @@ func (r *Replay) WriteTable(to io.Writer) error {
 			cell("%.2fx use", f.MemoryReserved, 1), cell("%.2f%% of days", f.MemoryOverruns, 100),
 			cell("%.2f", f.ChangesPerDay, 1),
 		})
+		if row := rows[len(rows)-1]; f.HPA != nil {
+			rows[0][3], rows[0][4] = "AT MAX REPLICAS", "IN THE WORST SERIES"
+			row[3], row[4] = cell("%.2f%% of samples", f.HPA.AtMaxReplicas, 100), cell("%.2f%%", f.HPA.WorstAtMaxReplicas, 100)
+		}
 	}
 	return writeTable(to, rows)
 }

@@ -35,6 +35,8 @@ type Container struct {
 	HistorySeconds int64  `json:"historySeconds"`
 	CPU            CPU    `json:"cpu"`
 	Memory         Memory `json:"memory"`
+	// Advice says where the bounds of the workload's HPA are the waste or the risk.
+	Advice string `json:"advice,omitempty"`
 	// VPA is the VerticalPodAutoscaler that covers the container, if one does.
 	VPA *VPA `json:"vpa,omitempty"`
 }
@@ -88,11 +90,12 @@ func NewContainer(subject Subject, history *usage.History, goal *plan.Goal) Cont
 	return c
 }
 
-// WriteTable writes a row per container and resource, then what upstream ignores and what was skipped.
+// WriteTable writes a row per container and resource, then any notes.
 func (s *Scan) WriteTable(to io.Writer) error {
 	const currentColumn, vpaColumn = 6, 7
 	rows := [][]string{{"NAMESPACE", "WORKLOAD", "CONTAINER", "HISTORY", "CONFIDENCE", "RESOURCE", "NOW", "VPA", "REQUEST", "WHY"}}
 	ignored := [][]string{{"\nUpstream's VPA ignores these, and snug would change them:"}}
+	advice := [][]string{{"\nHPA bounds:"}}
 	for _, c := range s.Containers {
 		confidence, vpa := c.Confidence, VPA{}
 		if c.Doubt != "" {
@@ -110,6 +113,9 @@ func (s *Scan) WriteTable(to io.Writer) error {
 		rows = append(rows,
 			row(compute.CPU, millicores(c.CPU.CurrentRequestCores), millicores(vpa.TargetCores), millicores(c.CPU.RequestCores), c.CPU.Reason),
 			row(compute.Memory, c.Memory.CurrentRequestBytes, vpa.TargetBytes, c.Memory.RequestBytes, c.Memory.Reason))
+		if line := []string{c.Namespace, c.workload(), c.Advice}; c.Advice != "" && !slices.Equal(line, advice[len(advice)-1]) {
+			advice = append(advice, line)
+		}
 		if vpa.UpstreamIgnores != "" {
 			ignored = append(ignored, []string{c.Namespace, c.workload(), c.Container, vpa.UpstreamIgnores})
 		}
@@ -120,7 +126,7 @@ func (s *Scan) WriteTable(to io.Writer) error {
 	for _, skip := range s.Skipped {
 		skipped = append(skipped, []string{skip.Namespace, skip.Kind + "/" + skip.Name, skip.Reason})
 	}
-	for _, section := range [][][]string{ignored, skipped} {
+	for _, section := range [][][]string{advice, ignored, skipped} {
 		if len(section) > 1 {
 			rows = append(rows, section...)
 		}

@@ -65,7 +65,7 @@ func containers(ctx context.Context, view *cluster.View, w *cluster.Workload, r 
 	for _, goal := range subject.Goals() {
 		name := goal.Container.Name
 		c := report.NewContainer(report.Subject{Namespace: w.Namespace, Workload: w.Name, Kind: w.Kind, Container: name}, r.Histories[name], &goal)
-		if withVPA >= 0 {
+		if c.Advice = r.Advice; withVPA >= 0 {
 			claim := w.Claims[withVPA]
 			c.VPA = upstreamView(claim, name)
 			if claim.Acts() && goal.Size.Request != goal.Current {

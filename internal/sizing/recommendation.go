@@ -34,12 +34,14 @@ type Basis string
 
 // The bases of a request.
 const (
-	NoData     Basis = ""
-	BusyUse    Basis = "BusyUse"
-	Peak       Basis = "Peak"
-	OOMKill    Basis = "OOMKill"
-	Floor      Basis = "Floor"
-	AboutRight Basis = "AboutRight"
+	NoData      Basis = ""
+	BusyUse     Basis = "BusyUse"
+	Peak        Basis = "Peak"
+	OOMKill     Basis = "OOMKill"
+	Floor       Basis = "Floor"
+	TotalDemand Basis = "TotalDemand"
+	Unloaded    Basis = "Unloaded"
+	AboutRight  Basis = "AboutRight"
 )
 
 // Reason is how a request came about.
@@ -62,6 +64,10 @@ func (r Recommendation) Explain(resource compute.Resource) string {
 		return "raised after an OOM kill at " + resource.Format(reason.Observed)
 	case Floor:
 		return fmt.Sprintf("uses only %s, so gets the least that snug recommends", observed)
+	case TotalDemand:
+		return fmt.Sprintf("the cheapest that lets the HPA carry a total demand which peaks at %s", observed)
+	case Unloaded:
+		return fmt.Sprintf("holds %s even when quiet, which must be under the HPA's memory target", observed)
 	case AboutRight:
 		return "the present request is about right"
 	default:
@@ -75,6 +81,8 @@ type Options struct {
 	MinHistory time.Duration
 	// Periodic marks a workload that runs jobs, whose history counts in runs.
 	Periodic bool
+	// MemoryTarget is the share of the request at which an HPA on memory utilisation scales, or zero.
+	MemoryTarget float64
 	// KillFactor and KillBump replace the default rise after an OOM kill, unless zero.
 	KillFactor float64
 	KillBump   int64

@@ -15,6 +15,8 @@ type Score struct {
 	// OverrunDays had a sample above the memory request.
 	Days, OverrunDays int
 	Changes           int
+	// Beside an HPA: the samples at maxReplicas, and the most replicas.
+	AtMaxSamples, PeakReplicas int
 }
 
 // Plus adds up the scores of two containers.
@@ -25,6 +27,7 @@ func (s Score) Plus(o Score) Score {
 		s.Samples + o.Samples, s.ShortSamples + o.ShortSamples,
 		s.Days + o.Days, s.OverrunDays + o.OverrunDays,
 		s.Changes + o.Changes,
+		s.AtMaxSamples + o.AtMaxSamples, max(s.PeakReplicas, o.PeakReplicas),
 	}
 }
 
@@ -35,13 +38,34 @@ type scorer struct {
 
 func newScorer() *scorer { return &scorer{lastDay: -1, lastOverrunDay: -1} }
 
-func (s *scorer) add(round usage.Round, day int, request compute.Amounts, changed bool) {
+func (s *scorer) count(day int, changed bool) {
 	if day != s.lastDay {
 		s.Days, s.lastDay = s.Days+1, day
 	}
 	if changed {
 		s.Changes++
 	}
+}
+
+// addTotal counts all the replicas as one sample, so that shares are shares of time.
+func (s *scorer) addTotal(total Total, day int, request compute.Amounts, replicas int, atMax, changed bool) {
+	s.count(day, changed)
+	reserved := float64(replicas) * float64(request[compute.CPU]) / compute.Core
+	s.Samples++
+	s.CoresUsed += total.Cores
+	s.CoresReserved += reserved
+	s.BytesReserved += float64(replicas) * float64(total.Bytes)
+	s.PeakReplicas = max(s.PeakReplicas, replicas)
+	if total.Cores > reserved {
+		s.ShortSamples++
+	}
+	if atMax {
+		s.AtMaxSamples++
+	}
+}
+
+func (s *scorer) add(round usage.Round, day int, request compute.Amounts, changed bool) {
+	s.count(day, changed)
 	cores := float64(request[compute.CPU]) / compute.Core
 	for _, sample := range round.Samples {
 		s.Samples++

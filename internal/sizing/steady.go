@@ -78,7 +78,11 @@ func Steady(history *usage.History, previous Recommendation, options Options) Re
 		window, peak = usage.DaysKept*24*time.Hour, longPeak
 	}
 	killedAt, afterKill := killNeed(history, window, options)
+	unloaded, underTarget := unloadedNeed(history, options.MemoryTarget)
 	switch {
+	case underTarget > max(afterKill, compute.Scale(peak, memoryBand().low)):
+		// The band is around the least that will do, so that the request doesn't follow each small rise.
+		decide(compute.Memory, memoryBand(), Reason{Unloaded, unloaded}, underTarget, leastMemory)
 	case afterKill > compute.Scale(peak, memoryBand().target):
 		decide(compute.Memory, memoryBand(), Reason{OOMKill, killedAt}, peak, afterKill)
 	case sampled:
@@ -117,6 +121,26 @@ func recentUse(history *usage.History) (busyCPU, peakMemory int64) {
 		}
 	}
 	return int64(math.Round(busy.Cores() * compute.Core)), peak.Bytes()
+}
+
+// unloadedNeed returns what the fullest pod held in the quietest hour, and the request that keeps
+// that under an HPA's memory target. Above the target, the HPA would add pods for ever.
+func unloadedNeed(history *usage.History, target float64) (unloaded, need int64) {
+	if target == 0 || history.Last().IsZero() {
+		return 0, 0
+	}
+	lowest := usage.Level(usage.Levels - 1)
+	var covered time.Duration
+	for _, hour := range history.Hours() {
+		// A few minutes may show only a pod's start.
+		if hour.Covered >= 30*time.Minute || covered == 0 {
+			lowest = min(lowest, hour.MemoryPeak)
+		}
+		if covered += hour.Covered; covered >= 24*time.Hour {
+			break
+		}
+	}
+	return lowest.Bytes(), compute.Scale(lowest.Bytes(), 1/target)
 }
 
 // killNeed returns the limit of an OOM kill within the window, and the memory that answers it.

@@ -28,6 +28,11 @@ func (f *Findings) OfAutoscaler(autoscaler *snugv1.Autoscaler) snugv1.Autoscaler
 	}
 	set(snugv1.ConditionReady, f.ready())
 	set(snugv1.ConditionApplied, f.applied())
+	if f.Scaling != nil {
+		set(snugv1.ConditionScaling, f.Scaling.verdict())
+	} else {
+		meta.RemoveStatusCondition(&status.Conditions, snugv1.ConditionScaling)
+	}
 
 	var largest compute.Amounts
 	var replicas int32
@@ -41,7 +46,7 @@ func (f *Findings) OfAutoscaler(autoscaler *snugv1.Autoscaler) snugv1.Autoscaler
 }
 
 func (w *Workload) status(named workload.Ref) snugv1.WorkloadStatus {
-	status := snugv1.WorkloadStatus{ObjectRef: refTo(w.Chain.Workload()), Replicas: w.Replicas}
+	status := snugv1.WorkloadStatus{ObjectRef: refTo(w.Chain.Workload()), Replicas: w.Replicas, Advice: w.Advice}
 	if target, scalable := w.Chain.ScaleTarget(named); scalable {
 		status.ScaleTarget = new(refTo(target))
 	}

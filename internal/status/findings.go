@@ -18,6 +18,8 @@ type Findings struct {
 	Claim     *policy.Claim
 	Workloads []Workload
 	Now       time.Time
+	// Scaling is nil without spec.horizontal.
+	Scaling *Scaling
 	// Upstream is the sign that the upstream recommender runs, and so owns a VPA's recommendation.
 	Upstream string
 	// AppliedByUpstream is set where upstream's updater acts on what a VPA's status says.
@@ -30,6 +32,8 @@ type Workload struct {
 	Replicas int32
 	Goals    []plan.Goal
 	Holds    plan.Holds
+	// Advice is on the bounds of its HPA.
+	Advice string
 	// Blind says why its usage is not current.
 	Blind *plan.Hold
 }
@@ -70,7 +74,7 @@ func (f *Findings) ready() verdict {
 	case f.Claim.Invalid != "":
 		return verdict{false, "InvalidSpec", f.Claim.Invalid}
 	case len(f.Workloads) == 0:
-		return verdict{false, "TargetNotFound", f.notFound()}
+		return verdict{false, string(TargetNotFound), f.notFound()}
 	}
 	for i := range f.Workloads {
 		w := &f.Workloads[i]
@@ -82,6 +86,9 @@ func (f *Findings) ready() verdict {
 		if w.Blind != nil {
 			return f.against(w, *w.Blind)
 		}
+	}
+	if s := f.Scaling; s != nil && s.Obstacle != nil && s.Obstacle.Reason != plan.Paused {
+		return s.verdict()
 	}
 	if !f.recommends() {
 		return verdict{false, "NoData", "no usage has been sampled yet"}

@@ -18,6 +18,9 @@ import (
 // ConditionFieldsUnused names the fields of a VPA that have no meaning under snug's sizing.
 const ConditionFieldsUnused = "FieldsUnused"
 
+// ConditionHPABounds says where the bounds of the target's HPA are the waste or the risk.
+const ConditionHPABounds = "HPABounds"
+
 // The bounds are the band around the target in which a request is good enough to leave.
 const lowerShare, upperShare = 0.9, 1.15
 
@@ -51,6 +54,11 @@ func (f *Findings) OfVPA(vpa *vpav1.VerticalPodAutoscaler) vpav1.VerticalPodAuto
 	s.setIf(unsupported, vpav1.ConfigUnsupported, ready.reason, ready.message)
 	s.setIf(doubt != "", vpav1.LowConfidence, string(plan.LowConfidence), doubt)
 	s.setIf(len(f.Claim.Unused) > 0, ConditionFieldsUnused, "NoMeaning", "snug has no use for "+strings.Join(f.Claim.Unused, "; "))
+	var advice string
+	for _, w := range f.Workloads {
+		advice = cmp.Or(advice, w.Advice)
+	}
+	s.setIf(advice != "", ConditionHPABounds, "Advice", advice)
 	s.set(snugv1.ConditionApplied, f.applied())
 	return s.VerticalPodAutoscalerStatus
 }

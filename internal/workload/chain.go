@@ -40,6 +40,11 @@ func (c Chain) ScaleTarget(named Ref) (Link, bool) {
 	return Link{}, false
 }
 
+// ScaleKnown is false while an owner's CRD has yet to be looked at, so that ScaleTarget may still change.
+func (c Chain) ScaleKnown() bool {
+	return !slices.ContainsFunc(c.Links, func(l Link) bool { return !l.pathKnown && strings.Contains(l.Group, ".") })
+}
+
 func (l Link) scalesReplicas() bool {
 	if l.is("apps", "Deployment", "StatefulSet", "ReplicaSet") || l.is("", "ReplicationController") || l.is("apps.openshift.io", "DeploymentConfig") {
 		return true

@@ -113,7 +113,7 @@ func (x *Index) walk(link Link) Chain {
 		if known := x.owners[link.UID]; known.Ref == link.Ref {
 			link.Object = known.Object
 		}
-		link.replicasPath = x.replicasPaths[link.GroupKind()]
+		link.replicasPath, link.pathKnown = x.replicasPaths[link.GroupKind()]
 		chain.Links = append(chain.Links, link)
 		if link.Object == nil {
 			return chain

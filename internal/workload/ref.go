@@ -26,6 +26,17 @@ func RefTo(namespace, apiVersion, kind, name string) Ref {
 	return Ref{Group: group, Kind: kind, Namespace: namespace, Name: name}
 }
 
+// LenientRefTo forgives a missing or outdated apiVersion on a built-in kind, as VPA and KEDA do.
+func LenientRefTo(namespace, apiVersion, kind, name string) Ref {
+	ref := RefTo(namespace, apiVersion, kind, name)
+	for _, builtIn := range BuiltInKinds() {
+		if builtIn.Kind == kind && !strings.Contains(ref.Group, ".") {
+			ref.Group = builtIn.Group
+		}
+	}
+	return ref
+}
+
 func (r Ref) String() string { return r.Kind + "/" + r.Name }
 
 // GroupKind is the object's kind.
@@ -82,6 +93,8 @@ type Link struct {
 	Object metav1.Object
 	// replicasPath is the field behind a custom resource's /scale.
 	replicasPath string
+	// pathKnown is true once the custom resource's CRD has been looked at.
+	pathKnown bool
 }
 
 func controllerOf(object metav1.Object) (Link, bool) {

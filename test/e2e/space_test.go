@@ -198,7 +198,10 @@ type podCheck func(*corev1.Pod) error
 
 func (s *space) checkPods(owner string, count int, checks ...podCheck) error {
 	pods := s.pods(owner)
-	err := expect(len(pods) == count, "%s has %d pods, want %d", owner, len(pods), count)
+	return errors.Join(expect(len(pods) == count, "%s has %d pods, want %d", owner, len(pods), count), checkEach(pods, checks...))
+}
+
+func checkEach(pods []corev1.Pod, checks ...podCheck) (err error) {
 	for i := range pods {
 		for _, check := range checks {
 			err = errors.Join(err, check(&pods[i]))

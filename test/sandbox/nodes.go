@@ -91,6 +91,22 @@ func (n *Nodes) SetLoad(namespace, owner, container string, curve Curve) {
 	n.curves[curveKey{namespace, owner, container}] = curve
 }
 
+// SetSharedLoad is SetLoad for a total of CPU, which the owner's running pods share evenly.
+func (n *Nodes) SetSharedLoad(namespace, owner, container string, total Curve) {
+	n.SetLoad(namespace, owner, container, func(at time.Time) Load {
+		pods, _ := n.pods.Pods(namespace).List(labels.Everything())
+		var running int64
+		for _, pod := range pods {
+			if strings.HasPrefix(pod.Name, owner+"-") && pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil {
+				running++
+			}
+		}
+		load := total(at)
+		load.Millicores /= max(running, 1)
+		return load
+	})
+}
+
 // FailResizes makes resizes in a namespace end in an error, or work again.
 func (n *Nodes) FailResizes(namespace string, fail bool) {
 	n.mu.Lock()
@@ -172,13 +188,13 @@ func pick(pod *corev1.Pod, nodes []node, free map[string]compute.Amounts) (best 
 
 // shortage words its verdict as the scheduler does.
 func shortage(pod *corev1.Pod, free map[string]compute.Amounts) string {
-	message := "No node is available."
+	verdicts := []string{"No node is available"}
 	for _, r := range compute.Resources() {
 		if room, pinned := free[pod.Spec.NodeSelector[corev1.LabelHostname]]; pinned && requested(pod)[r] > room[r] {
-			message += " 1 Insufficient " + r.String() + "."
+			verdicts = append(verdicts, "1 Insufficient "+r.String())
 		}
 	}
-	return message
+	return strings.Join(verdicts, ", ")
 }
 
 func finished(pod *corev1.Pod) bool {

@@ -70,6 +70,17 @@ rules:
   - list
   - watch
 - apiGroups:
+  - autoscaling
+  resources:
+  - horizontalpodautoscalers
+  verbs:
+  - create
+  - delete
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
   - autoscaling.k8s.io
   resources:
   - verticalpodautoscalercheckpoints
@@ -105,6 +116,13 @@ rules:
   - leases
   verbs:
   - list
+- apiGroups:
+  - keda.sh
+  resources:
+  - scaledobjects
+  verbs:
+  - list
+  - watch
 - apiGroups:
   - metrics.k8s.io
   resources:

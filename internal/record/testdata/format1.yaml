@@ -5,6 +5,7 @@ metadata:
   name: shop.web-f961945382
   namespace: snug-system
 state:
+  advice: fewer
   goneSince: "2026-03-02T09:30:00Z"
   plan:
     applied:
@@ -58,6 +59,7 @@ state:
       request:
       - 250
       - 268435456
+    raisedAt: "2026-03-02T09:30:00Z"
     refusals:
       pod:
         message: "no"

@@ -1,0 +1,165 @@
+package operator
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	snugv1 "github.com/snug-k8s/snug/api/v1"
+	"github.com/snug-k8s/snug/internal/cluster"
+	"github.com/snug-k8s/snug/internal/horizontal"
+	"github.com/snug-k8s/snug/internal/plan"
+	"github.com/snug-k8s/snug/internal/status"
+	"github.com/snug-k8s/snug/internal/workload"
+)
+
+// scale makes an Autoscaler's HPA what its spec asks for, or removes it. It returns nil without spec.horizontal.
+func (l *leader) scale(ctx context.Context, claim *cluster.Claim, outcomes []*outcome) *status.Scaling {
+	autoscaler := claim.Autoscaler()
+	live, exists := l.view.HPA(autoscaler.Namespace, autoscaler.Name)
+	owned := exists && metav1.IsControlledBy(live, autoscaler)
+	if autoscaler.Spec.Horizontal == nil && !owned {
+		return nil
+	}
+	if wait := hpaWait(claim, outcomes); wait != nil {
+		return &status.Scaling{Obstacle: wait}
+	}
+
+	var scaling *status.Scaling
+	if autoscaler.Spec.Horizontal != nil {
+		target, obstacle := l.scaleTarget(claim, outcomes)
+		if obstacle == nil && exists && !owned {
+			obstacle = plan.Holdf(status.AlreadyScaled, "%s exists and is not this Autoscaler's: remove it, or rename the Autoscaler", live)
+		}
+		if scaling = (&status.Scaling{Obstacle: obstacle}); obstacle == nil {
+			return l.keepHPA(ctx, autoscaler, live, horizontal.Spec(autoscaler.Spec.Horizontal, target))
+		}
+	}
+	if owned {
+		// The replicas stay where they are.
+		if err := l.api.Delete(ctx, live.HPA.DeepCopy(), client.Preconditions{UID: &live.UID}); err == nil {
+			l.events.recorder.Event(autoscaler, corev1.EventTypeNormal, "HPADeleted", "Deleted "+live.String())
+		} else if client.IgnoreNotFound(err) != nil {
+			l.Log.Error(err, "Deleting an HPA failed", "namespace", live.Namespace, "name", live.Name)
+		}
+	}
+	return scaling
+}
+
+// hpaWait says why the HPA is left as it is for now.
+func hpaWait(claim *cluster.Claim, outcomes []*outcome) *plan.Hold {
+	if claim.Invalid != "" {
+		return plan.Holdf("InvalidSpec", "%s", claim.Invalid)
+	}
+	for _, o := range outcomes {
+		if halt := o.authority.Halt; halt != nil && halt.Reason == plan.Paused {
+			return halt
+		}
+		if !o.workload.Chain.ScaleKnown() {
+			return plan.Holdf(status.Pending, "looking up whether an owner of %s has /scale", o.workload.Ref)
+		}
+	}
+	return nil
+}
+
+func (l *leader) scaleTarget(claim *cluster.Claim, outcomes []*outcome) (target workload.Link, obstacle *plan.Hold) {
+	if len(outcomes) == 0 {
+		return target, plan.Holdf(status.TargetNotFound, "there is no HPA while %s is missing", claim.Target)
+	}
+	for _, o := range outcomes {
+		w := o.workload
+		link, scalable := w.Chain.ScaleTarget(claim.Target)
+		rescalers := l.view.Rescalers(w)
+		other := slices.IndexFunc(rescalers, func(r *cluster.Rescaler) bool { return !r.Snugs() })
+		switch first := w.HorizontalClaim(); {
+		case !scalable:
+			return target, plan.Holdf(status.NotScalable, "%s has no /scale, so no HPA can set its replicas: remove spec.horizontal", w.Ref)
+		case target.Name != "" && target.Ref != link.Ref:
+			return target, plan.Holdf(status.NotScalable, "%s covers both %s and %s, and an HPA scales one: target that one", claim.Target, target.Ref, link.Ref)
+		case other >= 0:
+			return target, plan.Holdf(status.AlreadyScaled, "%s already scales it, so snug adds no HPA: remove one of the two", rescalers[other])
+		case first != nil && first.GetUID() != claim.GetUID():
+			return target, plan.Holdf(status.AlreadyScaled, "%s is older and also asks for an HPA: remove one of the two", first)
+		}
+		target = link
+	}
+	return target, nil
+}
+
+// keepHPA writes only if the live HPA, which may be nil, means something else than the spec.
+func (l *leader) keepHPA(ctx context.Context, autoscaler *snugv1.Autoscaler, live *cluster.Rescaler, spec autoscalingv2.HorizontalPodAutoscalerSpec) *status.Scaling {
+	if live != nil && horizontal.Same(spec, live.HPA.Spec) {
+		return &status.Scaling{HPA: live.HPA}
+	}
+	// What the server refused, or stored in another form, it would again.
+	attempt := hpaAttempt{autoscaler.Generation, spec.ScaleTargetRef, ""}
+	if live != nil {
+		attempt.found = fmt.Sprint(live.UID, &live.HPA.Spec)
+	}
+	if last, tried := l.hpaRefusals[autoscaler.UID]; tried && last.hpaAttempt == attempt && l.Clock.Since(last.at) < retryHPAAfter {
+		return &status.Scaling{Obstacle: last.why}
+	}
+	hpa, err := l.writeHPA(ctx, autoscaler, spec)
+	if err == nil && horizontal.Same(spec, hpa.Spec) {
+		delete(l.hpaRefusals, autoscaler.UID)
+		l.events.recorder.Event(autoscaler, corev1.EventTypeNormal, "HPAApplied", "Applied HorizontalPodAutoscaler/"+hpa.Name)
+		return &status.Scaling{HPA: hpa}
+	}
+	why := plan.Holdf(status.HPARefused, "the API server refused the HPA: %.500v", err)
+	if err == nil {
+		why = plan.Holdf(status.HPARefused, "the API server dropped or changed a part of the HPA: is a field, such as tolerance, too new for it?")
+	}
+	if err == nil || apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {
+		l.hpaRefusals[autoscaler.UID] = hpaRefusal{attempt, why, l.Clock.Now()}
+	}
+	return &status.Scaling{Obstacle: why}
+}
+
+const retryHPAAfter = 10 * time.Minute
+
+type hpaAttempt struct {
+	generation int64
+	target     autoscalingv2.CrossVersionObjectReference
+	found      string
+}
+
+type hpaRefusal struct {
+	hpaAttempt
+	why *plan.Hold
+	at  time.Time
+}
+
+func (l *leader) writeHPA(ctx context.Context, autoscaler *snugv1.Autoscaler, spec autoscalingv2.HorizontalPodAutoscalerSpec) (*autoscalingv2.HorizontalPodAutoscaler, error) {
+	hpa := &autoscalingv2.HorizontalPodAutoscaler{
+		TypeMeta: metav1.TypeMeta{APIVersion: autoscalingv2.SchemeGroupVersion.String(), Kind: "HorizontalPodAutoscaler"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: autoscaler.Namespace, Name: autoscaler.Name, OwnerReferences: []metav1.OwnerReference{{
+			APIVersion: snugv1.GroupVersion().String(), Kind: "Autoscaler", Name: autoscaler.Name, UID: autoscaler.UID, Controller: new(true),
+		}}},
+		Spec: spec,
+	}
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(hpa)
+	if err != nil {
+		return nil, err
+	}
+	delete(content, "status")
+	applied := &unstructured.Unstructured{Object: content}
+	if err := l.api.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.ForceOwnership); err != nil {
+		return nil, err
+	}
+	hpa = &autoscalingv2.HorizontalPodAutoscaler{}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(applied.Object, hpa); err != nil || horizontal.Same(spec, hpa.Spec) {
+		return hpa, err
+	}
+	// An apply can't take away a field that someone else added, or a default that outlived its cause.
+	hpa.Spec = spec
+	return hpa, l.api.Update(ctx, hpa)
+}

@@ -1,0 +1,221 @@
+package sizing
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/horizontal"
+	"github.com/snug-k8s/snug/internal/usage"
+)
+
+const (
+	// peakHeadroom is how far peak demand must clear what maxReplicas carry at the target.
+	peakHeadroom = 1.15
+	// idleShare is the most of the target that an idle pod may take up.
+	idleShare = 0.8
+	// safetyMargin keeps a new request from turning unsafe at the next small peak.
+	safetyMargin = 1.1
+	// worthMoving is the saving that a safe request moves for.
+	worthMoving = 0.05
+	// asGood is how near the cheapest a request must be for its closeness to today's to decide.
+	asGood = 0.005
+	// bytesPerMillicore is the memory that costs as much as a millicore: clouds charge about as much for a core as for 7.5GiB.
+	bytesPerMillicore = 7.5 * compute.GiB / compute.Core
+)
+
+// Member is a container of a pod that an HPA scales.
+type Member struct {
+	Name    string
+	History *usage.History
+	// Recommendation is the per-pod one going in. BesideHPA replaces its CPU where the HPA depends on it.
+	Recommendation Recommendation
+	// Present is the CPU request to stay at or move from, and Reason how that came about.
+	Present int64
+	Reason  Reason
+	// Running is the CPU request that the pods have now.
+	Running int64
+	// Memory is what the container will reserve.
+	Memory int64
+	// Min and Max bound the CPU request. Max is zero for no bound.
+	Min, Max int64
+	// Fixed is true where the CPU request is not snug's to change.
+	Fixed bool
+}
+
+// BesideHPA sizes CPU from the workload's total demand. An HPA holds each pod's use near a share of
+// its request, so sizing from one pod's use would spiral to a bound on the replicas.
+//
+// It returns advice on the HPA's bounds, or "".
+func BesideHPA(pod []Member, scaler *horizontal.Scaler, options Options) (advice string) {
+	settled := map[string]bool{}
+	for _, metric := range scaler.CPUMetrics() {
+		j := joint{scaler: scaler, target: metric.Target}
+		for i := range pod {
+			m := &pod[i]
+			j.rest += float64(m.Memory) / bytesPerMillicore
+			request := m.Present
+			if !m.Fixed && (settled[m.Name] || metric.Container != "" && metric.Container != m.Name) {
+				request = m.Recommendation.Request[compute.CPU]
+			}
+			switch {
+			case metric.Container != "" && metric.Container != m.Name:
+				j.rest += float64(request)
+			case m.Fixed || settled[m.Name]:
+				j.fixed, j.counted = j.fixed+request, append(j.counted, m)
+			default:
+				j.free, j.counted, settled[m.Name] = append(j.free, m), append(j.counted, m), true
+			}
+		}
+		advice = cmp.Or(j.size(options), advice)
+	}
+	return advice
+}
+
+// joint sizes the containers behind one metric. Requests are sums over those containers.
+type joint struct {
+	scaler *horizontal.Scaler
+	target float64
+	demand demand
+	// counted are the containers in the metric. free are those that may move, and fixed is the request of the others.
+	counted, free []*Member
+	fixed         int64
+	// rest is what else a pod costs, in millicores.
+	rest float64
+}
+
+func (j *joint) size(options Options) (advice string) {
+	var histories []*usage.History
+	present, running := j.fixed, j.fixed
+	for _, m := range j.counted {
+		histories = append(histories, m.History)
+	}
+	j.demand = demandOf(histories)
+	confident := j.demand.covered >= options.MinHistory
+	for _, m := range j.free {
+		present, running = present+m.Present, running+cmp.Or(m.Running, m.Present)
+		m.Recommendation.Request[compute.CPU], m.Recommendation.Reason[compute.CPU] = m.Present, m.Reason
+		if !confident {
+			m.Recommendation.Doubt = cmp.Or(m.Recommendation.Doubt, "less than "+FormatDuration(options.MinHistory)+" of history of total demand")
+		}
+	}
+	if len(j.demand.hours) == 0 {
+		return ""
+	}
+	j.demand.netOfIdle(j.scaler.MinReplicas)
+
+	// Without a request in every container, the HPA can't work at all.
+	lacking := slices.ContainsFunc(j.free, func(m *Member) bool { return m.Present == 0 })
+	unsafe := lacking || float64(present) < j.leastSafe()
+	if len(j.free) > 0 && (unsafe || confident) {
+		if best := j.cheapest(float64(present), confident); unsafe || j.cost(best) <= (1-worthMoving)*j.cost(float64(present)) {
+			j.share(best)
+		}
+	}
+	if !confident {
+		return ""
+	}
+	return j.advise(float64(running))
+}
+
+// leastSafe is the request at which peak demand fits in maxReplicas, and an idle pod is well under the target.
+func (j *joint) leastSafe() float64 {
+	atPeak := peakHeadroom*j.demand.peak()/float64(j.scaler.MaxReplicas) + j.demand.idle
+	return max(atPeak, j.demand.idle/idleShare) / j.target
+}
+
+// replicas is how many an HPA keeps on average for a demand. Rounding up adds half a pod.
+func (j *joint) replicas(demand, request float64) float64 {
+	room := max(j.target*request-j.demand.idle, 1e-6)
+	return min(max(demand/room+0.5, float64(j.scaler.MinReplicas)), float64(j.scaler.MaxReplicas))
+}
+
+// cost replays the HPA over the history, and prices whole pods.
+func (j *joint) cost(request float64) (cost float64) {
+	for _, h := range j.demand.hours {
+		// An HPA scales in slowly, so it spends part of an hour at what the hour's peak took.
+		cost += h.weight * (0.75*j.replicas(h.mean, request) + 0.25*j.replicas(h.peak, request))
+	}
+	return cost * (request + j.rest)
+}
+
+// cheapest tries safe requests 3% apart.
+func (j *joint) cheapest(present float64, mayShrink bool) float64 {
+	least, most := float64(j.fixed), float64(j.fixed)
+	for _, m := range j.free {
+		least, most = least+float64(max(m.Min, leastCPU)), most+float64(compute.OrUnbounded(m.Max))
+	}
+	low := max(j.leastSafe()*safetyMargin, least)
+	if !mayShrink {
+		low = max(low, present)
+	}
+	// A program that can't use more than a pod has so far would never reach a higher target, and never be scaled out.
+	low, high := min(low, most), min(max(low, present, j.demand.podPeak/j.target), most)
+
+	type candidate struct{ request, cost float64 }
+	var candidates []candidate
+	lowest := math.Inf(1)
+	for request := low; request <= high; request *= 1.03 {
+		candidates = append(candidates, candidate{request, j.cost(request)})
+		lowest = min(lowest, candidates[len(candidates)-1].cost)
+	}
+	candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return c.cost > lowest*(1+asGood) })
+	return slices.MinFunc(candidates, func(a, b candidate) int {
+		return cmp.Compare(math.Abs(a.request-present), math.Abs(b.request-present))
+	}).request
+}
+
+// share splits a request among the free containers by what each uses, and gives what a bound takes
+// from one to the others.
+func (j *joint) share(request float64) {
+	split := func(scale float64) (requests []int64, total int64) {
+		for _, m := range j.free {
+			used := max(j.demand.means[slices.Index(j.counted, m)], 1e-6)
+			requests = append(requests, min(max(compute.CPU.RoundUp(int64(min(used*scale, compute.Unbounded))), m.Min, leastCPU), compute.OrUnbounded(m.Max)))
+			total += requests[len(requests)-1]
+		}
+		return requests, total
+	}
+	low, high := 1e-12, 1e15
+	for high/low > 1.001 {
+		if _, total := split(math.Sqrt(low * high)); float64(j.fixed+total) >= request {
+			high = math.Sqrt(low * high)
+		} else {
+			low = math.Sqrt(low * high)
+		}
+	}
+	requests, _ := split(high)
+	for i, m := range j.free {
+		if requests[i] != m.Present {
+			m.Recommendation.Request[compute.CPU], m.Recommendation.Reason[compute.CPU] = requests[i], Reason{TotalDemand, int64(j.demand.peak())}
+		}
+	}
+}
+
+// advise speaks up where the bounds, not the request, are the waste or the risk.
+func (j *joint) advise(present float64) string {
+	var hours, atMax, aboveMin float64
+	for _, h := range j.demand.hours {
+		hours += h.weight
+		if h.replicas > 0.98*float64(j.scaler.MaxReplicas) {
+			atMax += h.weight
+		}
+		if h.replicas > 1.02*float64(j.scaler.MinReplicas) {
+			aboveMin += h.weight
+		}
+	}
+	needed := int(math.Ceil(peakHeadroom * j.demand.peak() / max(j.target*present-j.demand.idle, j.target*present*(1-idleShare), 1)))
+	switch {
+	case j.scaler.MinReplicas == j.scaler.MaxReplicas:
+		return ""
+	case atMax > 0.01*hours && needed > j.scaler.MaxReplicas:
+		// In fives, so that the advice doesn't change with every new peak.
+		return fmt.Sprintf("it runs at maxReplicas: at this request, peak demand needs maxReplicas: %d", (needed+4)/5*5)
+	case aboveMin == 0 && j.scaler.MinReplicas > 2:
+		return fmt.Sprintf("it never leaves minReplicas: unless %d pods are there for availability, minReplicas: 2 would cost less", j.scaler.MinReplicas)
+	default:
+		return ""
+	}
+}
