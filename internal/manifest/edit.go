@@ -1,0 +1,179 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/workload"
+)
+
+// Change is a new size for a container. A zero amount leaves that value alone, so another change that
+// lands on the same value may raise it but not lower it.
+type Change struct {
+	Target
+	Size compute.Size
+	// Role is needed only by WritePatches, which has no manifest to tell it a sidecar from a container.
+	Role workload.Role
+}
+
+// Edits is the new content of the files that change.
+type Edits struct {
+	files []editedFile
+	notes []string
+}
+
+type editedFile struct {
+	*file
+	edited []byte
+}
+
+// assignment is a value to write.
+type assignment struct {
+	cursor
+	text string
+}
+
+// wish gathers the changes that land on one request and limit.
+type wish struct {
+	bounds
+	target           Target
+	resource         compute.Resource
+	requests, limits []int64
+}
+
+// Edit works out the edits, and writes nothing.
+func (s *Set) Edit(changes []Change) *Edits {
+	e := &Edits{}
+	assignments := map[*file][]assignment{}
+	for _, w := range e.gather(s, changes) {
+		assignments[w.request.file] = append(assignments[w.request.file], e.settle(w)...)
+	}
+	for _, f := range slices.SortedFunc(maps.Keys(assignments), func(a, b *file) int { return strings.Compare(a.name, b.name) }) {
+		if len(assignments[f]) == 0 {
+			continue
+		}
+		edited, err := f.rewrite(assignments[f])
+		if err == nil {
+			err = f.verify(edited, assignments[f])
+		}
+		if err != nil {
+			e.note("%s is left as it is: %v; edit it by hand", f.name, err)
+			continue
+		}
+		e.files = append(e.files, editedFile{f, edited})
+	}
+	return e
+}
+
+// Notes says what was reported instead of edited, and why.
+func (e *Edits) Notes() []string { return e.notes }
+
+// Files names the files that would change.
+func (e *Edits) Files() []string {
+	var names []string
+	for _, f := range e.files {
+		names = append(names, f.name)
+	}
+	return names
+}
+
+func (e *Edits) gather(s *Set, changes []Change) []*wish {
+	type key struct {
+		file           *file
+		request, limit string
+	}
+	var wishes []*wish
+	byValue := map[key]*wish{}
+	for _, change := range changes {
+		report := func(err error) {
+			switch {
+			case change.Size == compute.Size{}:
+			case errors.Is(err, errNoManifest):
+				e.note("%s: not in the manifests; give its file to -f, or say where it comes from with --mappings", change.workload())
+			default:
+				e.note("%s: %v", change.Target, err)
+			}
+		}
+		p, err := s.locate(change.Target)
+		if err != nil {
+			report(err)
+			continue
+		}
+		for _, r := range compute.Resources() {
+			b, err := p.bounds(r)
+			if err != nil {
+				report(err)
+				continue
+			}
+			k := key{b.request.file, b.request.address, b.limit.address}
+			w := byValue[k]
+			if w == nil {
+				w = &wish{bounds: b, target: change.Target, resource: r}
+				byValue[k], wishes = w, append(wishes, w)
+			}
+			w.requests, w.limits = append(w.requests, change.Size.Request[r]), append(w.limits, change.Size.Limit[r])
+		}
+	}
+	return wishes
+}
+
+// settle decides a request and its limit together, so that the one never ends above the other.
+func (e *Edits) settle(w *wish) []assignment {
+	r := w.resource
+	request := e.allowed(w, "request", w.request, largest(w.requests, w.effectiveRequest()))
+	limit := e.allowed(w, "limit", w.limit, largest(w.limits, compute.OrUnbounded(w.limit.amount)))
+	if limit != 0 && limit < request {
+		e.note("%s: the %s limit at %s stays, because %s would be below the request", w.target, r, w.limit.cursor, r.Format(limit))
+		limit = w.limit.amount
+	}
+	if limit == 0 {
+		limit = w.limit.amount
+	}
+	if limit != 0 && request > limit {
+		e.note("%s: the %s request is held at its limit of %s (%s); raise the limit to allow %s", w.target, r, r.Format(limit), w.limit.cursor, r.Format(request))
+		request = limit
+	}
+	if request == 0 || w.request.obstacle != "" {
+		request = w.request.amount
+	}
+	if limit != w.limit.amount && limit < request {
+		e.note("%s: the %s limit at %s stays, because %s would be below the request", w.target, r, w.limit.cursor, r.Format(limit))
+		limit = w.limit.amount
+	}
+	var assignments []assignment
+	if request != w.request.amount {
+		assignments = append(assignments, assignment{w.request.cursor, r.Format(request)})
+	}
+	if limit != w.limit.amount {
+		assignments = append(assignments, assignment{w.limit.cursor, r.Format(limit)})
+	}
+	return assignments
+}
+
+// largest picks among amounts, where zero speaks for the current one. It gives zero if that wins.
+func largest(amounts []int64, current int64) int64 {
+	most := slices.Max(amounts)
+	if most <= current && slices.Contains(amounts, 0) {
+		return 0
+	}
+	return most
+}
+
+// allowed gives the amount, or zero and a note if the value may not be edited.
+func (e *Edits) allowed(w *wish, what string, v value, amount int64) int64 {
+	if amount == 0 || amount == v.amount || v.obstacle == "" {
+		return amount
+	}
+	e.note("%s: the %s %s should be %s, but at %s it %s", w.target, w.resource, what, w.resource.Format(amount), v.cursor, v.obstacle)
+	return 0
+}
+
+func (e *Edits) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(e.notes, note) {
+		e.notes = append(e.notes, note)
+	}
+}

@@ -1,0 +1,157 @@
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/workload"
+)
+
+// patch is the changes to one object.
+type patch struct {
+	apiVersion string
+	containers map[string]*patchedContainer
+}
+
+type patchedContainer struct {
+	path  fieldPath
+	sizes []compute.Size
+}
+
+// WritePatches prints a strategic merge patch for each source. What no patch can express becomes a comment.
+func WritePatches(to io.Writer, changes []Change) error {
+	t, err := loadTable(nil)
+	if err != nil {
+		return err
+	}
+	var out bytes.Buffer
+	patches := map[workload.Ref]*patch{}
+	for _, change := range changes {
+		if change.Size == (compute.Size{}) {
+			continue
+		}
+		ref, apiVersion, path, err := t.patchTarget(change)
+		if err != nil {
+			comment := fmt.Sprintf("No patch for %s (%s): %v.", change.Target, strings.Join(compute.Size{}.ChangesTo(change.Size), ", "), err)
+			// A line break in a name must not end the comment.
+			fmt.Fprintln(&out, "#", strings.Join(strings.Fields(strings.ReplaceAll(comment, "none -> ", "")), " "))
+			continue
+		}
+		if patches[ref] == nil {
+			patches[ref] = &patch{apiVersion, map[string]*patchedContainer{}}
+		}
+		containers := patches[ref].containers
+		if containers[change.Container] == nil {
+			containers[change.Container] = &patchedContainer{path: path}
+		}
+		containers[change.Container].sizes = append(containers[change.Container].sizes, change.Size)
+	}
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	for _, ref := range slices.SortedFunc(maps.Keys(patches), workload.Ref.Compare) {
+		// The encoder flushes each document.
+		if err := encoder.Encode(patches[ref].document(ref)); err != nil {
+			return fmt.Errorf("encoding the patch for %s: %w", ref, err)
+		}
+	}
+	_, err = out.WriteTo(to)
+	return err
+}
+
+func (t table) patchTarget(change Change) (ref workload.Ref, apiVersion string, path fieldPath, err error) {
+	for _, owner := range slices.Backward(change.Owners) {
+		sources := t.sourcesFor(owner)
+		paths := pathsFor(sources, change.Container)
+		if len(paths) == 0 {
+			continue
+		}
+		path = paths[len(paths)-1]
+		for _, p := range paths {
+			if change.Role != workload.Regular && slices.ContainsFunc(p, func(s step) bool { return s.key == "initContainers" }) {
+				path = p
+			}
+		}
+		ref = workload.RefTo(owner.Namespace, sources[0].APIVersion, owner.Kind, owner.Name)
+		if strings.Contains(ref.Group, ".") && path.entersList() {
+			return ref, "", nil, fmt.Errorf("a patch would replace the whole container list of a %s; use -f with --write", ref.Kind)
+		}
+		return ref, sources[0].APIVersion, path, nil
+	}
+	return ref, "", nil, errors.New("snug doesn't know its kind; use -f with --write")
+}
+
+func (p *patch) document(ref workload.Ref) *yaml.Node {
+	root := &yaml.Node{Kind: yaml.MappingNode}
+	setText(root, "apiVersion", p.apiVersion)
+	setText(root, "kind", ref.Kind)
+	metadata := child(root, "metadata", yaml.MappingNode)
+	setText(metadata, "name", ref.Name)
+	if ref.Namespace != "" {
+		setText(metadata, "namespace", ref.Namespace)
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.containers)) {
+		n := root
+		for _, s := range p.containers[name].path {
+			if s.field == "" {
+				n = child(n, s.key, yaml.MappingNode)
+				continue
+			}
+			list := child(n, s.key, yaml.SequenceNode)
+			n = &yaml.Node{Kind: yaml.MappingNode}
+			list.Content = append(list.Content, n)
+			setText(n, s.field, s.valueFor(name))
+		}
+		size := p.containers[name].size()
+		setAmounts(n, "requests", size.Request)
+		setAmounts(n, "limits", size.Limit)
+	}
+	return root
+}
+
+func (c *patchedContainer) size() compute.Size {
+	var most compute.Size
+	for _, size := range c.sizes {
+		most = compute.Size{Request: most.Request.Max(size.Request), Limit: most.Limit.Max(size.Limit)}
+	}
+	for _, r := range compute.Resources() {
+		if most.Limit[r] != 0 {
+			most.Limit[r] = max(most.Limit[r], most.Request[r])
+		}
+	}
+	return most
+}
+
+func setAmounts(resources *yaml.Node, section string, amounts compute.Amounts) {
+	for _, r := range compute.Resources() {
+		if amounts[r] != 0 {
+			setText(child(resources, section, yaml.MappingNode), r.String(), r.Format(amounts[r]))
+		}
+	}
+}
+
+func setText(mapping *yaml.Node, key, text string) {
+	n := child(mapping, key, yaml.ScalarNode)
+	n.SetString(text)
+	// Kubernetes reads YAML 1.1, where these names are booleans.
+	if slices.Contains([]string{"y", "n", "yes", "no", "on", "off"}, text) {
+		n.Style = yaml.DoubleQuotedStyle
+	}
+}
+
+// child finds a key's value, or adds one.
+func child(mapping *yaml.Node, key string, kind yaml.Kind) *yaml.Node {
+	if found := entriesOf(mapping, key); len(found) > 0 {
+		return found[0].value
+	}
+	n := &yaml.Node{Kind: kind}
+	mapping.Content = append(mapping.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, n)
+	return n
+}

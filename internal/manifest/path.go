@@ -1,0 +1,57 @@
+package manifest
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// fieldPath is a way down a document, such as spec.containers[name={container}].resources.
+type fieldPath []step
+
+// step enters a key and then, if field is set, the item of that list whose field has the value.
+type step struct{ key, field, value string }
+
+// UnmarshalJSON reads a path from its text.
+func (p *fieldPath) UnmarshalJSON(data []byte) error {
+	var text string
+	if err := json.Unmarshal(data, &text); err != nil {
+		return fmt.Errorf("%s is not a path; write one such as server.resources", data)
+	}
+	syntax := regexp.MustCompile(`^(?:"([^"]+)"|([^.\[\]"\s]+))(?:\[([^=\]]+)=([^\]]+)\])?\.`)
+	for rest := text + "."; rest != ""; {
+		parts := syntax.FindStringSubmatch(rest)
+		if parts == nil {
+			return fmt.Errorf("%q is not a path; write one such as spec.containers[name={container}].resources", text)
+		}
+		*p = append(*p, step{key: parts[1] + parts[2], field: parts[3], value: parts[4]})
+		rest = rest[len(parts[0]):]
+	}
+	return nil
+}
+
+// follow fails where a list lacks the item. Keys that are missing are left to the cursor.
+func (p fieldPath) follow(c cursor, container string) (cursor, bool) {
+	for _, s := range p {
+		if c = c.key(s.key); s.field == "" {
+			continue
+		}
+		items := c.items()
+		i := slices.IndexFunc(items, func(item cursor) bool { return item.key(s.field).text() == s.valueFor(container) })
+		if i < 0 {
+			return cursor{}, false
+		}
+		c = items[i]
+	}
+	return c, true
+}
+
+func (p fieldPath) entersList() bool {
+	return slices.ContainsFunc(p, func(s step) bool { return s.field != "" })
+}
+
+func (s step) valueFor(container string) string {
+	return strings.ReplaceAll(s.value, "{container}", container)
+}

@@ -1,0 +1,155 @@
+// Package manifest reads Kubernetes manifests, and edits resources in them without touching another byte.
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	stdinName   = "stdin"
+	maxFileSize = 16 << 20
+)
+
+// Options says how objects are matched with workloads.
+type Options struct {
+	// Namespace is for objects that name none. If it is empty, they match a workload in any namespace.
+	Namespace string
+	// Mappings are the paths of the user's tables.
+	Mappings []string
+}
+
+// Set is the manifests and Helm values files that were read.
+type Set struct {
+	table table
+	// files is keyed by real path, so that a file reached twice counts once.
+	files   map[string]*file
+	objects []object
+	notes   []string
+}
+
+// Read reads files, folders and, for "-", stdin. A broken file is an error if it was named, and a note
+// if it was found in a folder.
+func Read(paths []string, stdin io.Reader, options Options) (*Set, error) {
+	t, err := loadTable(options.Mappings)
+	if err != nil {
+		return nil, err
+	}
+	s := &Set{table: t, files: map[string]*file{}}
+	for _, path := range paths {
+		if err := s.readPath(path, stdin); err != nil {
+			return nil, err
+		}
+	}
+	for i := range s.objects {
+		if s.objects[i].Namespace == "" {
+			s.objects[i].Namespace = options.Namespace
+		}
+	}
+	return s, nil
+}
+
+// Notes says what was passed over, and why.
+func (s *Set) Notes() []string { return s.notes }
+
+func (s *Set) readPath(path string, stdin io.Reader) error {
+	if path == "-" {
+		return s.add(&file{name: stdinName}, stdin)
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return fmt.Errorf("reading manifests: %w; give a file, a folder, or - for stdin", err)
+	case info.IsDir():
+		return s.readFolder(path)
+	case info.Mode().IsRegular():
+		return s.readFile(path)
+	}
+	// A pipe, such as <(kustomize build), can be read like stdin but not written back.
+	pipe, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer pipe.Close()
+	return s.add(&file{name: path}, pipe)
+}
+
+func (s *Set) readFolder(folder string) error {
+	return fs.WalkDir(os.DirFS(folder), ".", func(relative string, entry fs.DirEntry, err error) error {
+		path := filepath.Join(folder, relative)
+		switch {
+		case err != nil && relative == ".":
+			return fmt.Errorf("reading manifests in %s: %w", folder, err)
+		case err != nil:
+			s.passOver(fmt.Errorf("%s: %w", path, err))
+		case entry.IsDir() && relative != "." && strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir
+		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
+			if err := s.readFile(path); err != nil {
+				s.passOver(err)
+			}
+		}
+		return nil
+	})
+}
+
+func (s *Set) readFile(name string) error {
+	path, err := realPath(name)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	if s.files[path] != nil {
+		return nil
+	}
+	// Opening a named pipe would wait for ever.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s: not a regular file", name)
+	}
+	opened, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
+	return s.add(&file{name: name, path: path}, opened)
+}
+
+func (s *Set) add(f *file, from io.Reader) error {
+	var err error
+	if f.data, err = io.ReadAll(io.LimitReader(from, maxFileSize+1)); err != nil {
+		return fmt.Errorf("reading %s: %w", f.name, err)
+	}
+	if len(f.data) > maxFileSize {
+		return fmt.Errorf("%s: larger than %d MiB; split it", f.name, maxFileSize>>20)
+	}
+	if err := f.parse(); errors.Is(err, errTemplate) {
+		s.passOver(err)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if f.path != "" {
+		s.files[f.path] = f
+	}
+	objects := f.objects()
+	s.objects = append(s.objects, objects...)
+	if len(objects) == 0 && !s.table.mapsTo(f.path) {
+		s.passOver(fmt.Errorf("%s:1: no object with apiVersion, kind and metadata.name", f.name))
+	}
+	return nil
+}
+
+func (s *Set) passOver(reason error) { s.notes = append(s.notes, "passed over "+reason.Error()) }
+
+func realPath(name string) (string, error) {
+	path, err := filepath.Abs(name)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}

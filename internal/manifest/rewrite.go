@@ -1,0 +1,219 @@
+package manifest
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// splice replaces the bytes from start to end.
+type splice struct {
+	start, end int
+	text       string
+	// depth orders insertions at one offset: the inner mapping ends first.
+	depth int
+}
+
+// addition is a key to add, with a value or with keys of its own.
+type addition struct {
+	key, value string
+	children   []*addition
+}
+
+func (a *addition) add(keys []string, value string) {
+	if len(keys) == 0 {
+		a.value = value
+		return
+	}
+	i := slices.IndexFunc(a.children, func(child *addition) bool { return child.key == keys[0] })
+	if i < 0 {
+		i, a.children = len(a.children), append(a.children, &addition{key: keys[0]})
+	}
+	a.children[i].add(keys[1:], value)
+}
+
+// rewriter makes the splices for one file.
+type rewriter struct {
+	text
+	json bool
+}
+
+func (f *file) rewrite(assignments []assignment) ([]byte, error) {
+	w := rewriter{text: textOf(f.data)}
+	w.json = json.Valid([]byte(strings.TrimPrefix(w.data, bom)))
+	var nodes []cursor
+	additions := map[*yaml.Node]*addition{}
+	for _, a := range assignments {
+		if additions[a.node] == nil {
+			additions[a.node], nodes = &addition{}, append(nodes, a.cursor)
+		}
+		additions[a.node].add(a.missing, a.text)
+	}
+	var splices []splice
+	for _, c := range nodes {
+		made, err := w.splicesAt(c, additions[c.node])
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range made {
+			s.depth = strings.Count(c.address, below("", "")) - len(c.missing)
+			splices = append(splices, s)
+		}
+	}
+	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Or(a.start-b.start, b.depth-a.depth) })
+	var edited []byte
+	done := 0
+	for _, s := range splices {
+		if s.start < done {
+			return nil, errors.New("two edits overlap")
+		}
+		edited, done = append(append(edited, f.data[done:s.start]...), s.text...), s.end
+	}
+	return append(edited, f.data[done:]...), nil
+}
+
+func (w rewriter) splicesAt(c cursor, a *addition) ([]splice, error) {
+	switch {
+	case isNull(c.node):
+		return w.fillNull(c, a)
+	case c.node.Kind == yaml.ScalarNode:
+		start, end, err := w.scalar(c.node)
+		if w.json && quoteOf(c.node) == "" && !isNumber(a.value) {
+			return []splice{{start: start, end: end, text: strconv.Quote(a.value)}}, err
+		}
+		return []splice{{start: start, end: end, text: a.value}}, err
+	case c.node.Style&yaml.FlowStyle != 0:
+		return []splice{w.extendFlow(c, a)}, nil
+	default:
+		return []splice{w.extendBlock(c, a)}, nil
+	}
+}
+
+func (w rewriter) fillNull(c cursor, a *addition) ([]splice, error) {
+	if c.owner == nil {
+		return nil, errors.New("a list item is empty")
+	}
+	start, end, err := w.scalar(c.node)
+	if err != nil {
+		return nil, err
+	}
+	if c.inFlow || len(a.children) == 0 {
+		text := w.flowValue(a, layout{})
+		if w.data[start-1] == ':' && !w.json {
+			text = " " + text
+		}
+		return []splice{{start: start, end: end, text: text}}, nil
+	}
+	step, lineEnd := indentStep(c), w.line(c.node.Line).end
+	lines := w.block(a, layout{w.lineBreak(c.node.Line) + strings.Repeat(" ", c.owner.Column-1) + step, step})
+	// The word null goes, and a comment after it stays.
+	start = len(strings.TrimRight(w.data[:start], " \t"))
+	return []splice{{start: start, end: end}, {start: lineEnd, end: lineEnd, text: lines}}, nil
+}
+
+func (w rewriter) extendBlock(c cursor, a *addition) splice {
+	key := c.node.Content[len(c.node.Content)-2]
+	l := layout{w.lineBreak(key.Line) + strings.Repeat(" ", key.Column-1), indentStep(c)}
+	last := c.node
+	for len(last.Content) > 0 {
+		last = last.Content[len(last.Content)-1]
+	}
+	if last.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
+		// Line breaks after a block scalar may belong to it, so the new keys go before its entry.
+		at := w.start(key)
+		return splice{start: at, end: at, text: strings.TrimPrefix(w.block(a, l), l.newline) + l.newline}
+	}
+	at := w.line(w.lastLine(key)).end
+	return splice{start: at, end: at, text: w.block(a, l)}
+}
+
+func (w rewriter) extendFlow(c cursor, a *addition) splice {
+	at := w.flowEnd(c.node)
+	outer, _ := w.margin(c.node.Line)
+	if len(c.node.Content) == 0 {
+		if w.json && outer != "" && w.data[at] == '}' {
+			l := layout{w.lineBreak(c.node.Line) + outer, w.jsonStep()}
+			return splice{start: at, end: at, text: l.deeper().newline + w.flowEntries(a, l.deeper()) + l.newline}
+		}
+		return splice{start: at, end: at, text: w.flowEntries(a, layout{})}
+	}
+	var l layout
+	if key := c.node.Content[len(c.node.Content)-2]; key.Line > c.node.Line {
+		inner, _ := w.margin(key.Line)
+		l = layout{w.lineBreak(key.Line) + inner, cmp.Or(strings.TrimPrefix(inner, outer), "  ")}
+	}
+	entries := cmp.Or(l.newline, " ") + w.flowEntries(a, l)
+	if w.data[at-1] == ',' {
+		return splice{start: at, end: at, text: entries + ","}
+	}
+	return splice{start: at, end: at, text: "," + entries}
+}
+
+// layout is how entries start a line, and how much further their children go in. The zero value is one line.
+type layout struct{ newline, step string }
+
+func (l layout) deeper() layout { return layout{l.newline + l.step, l.step} }
+
+func (w rewriter) block(a *addition, l layout) string {
+	var lines strings.Builder
+	for _, child := range a.children {
+		lines.WriteString(l.newline + w.spell(child.key) + ":")
+		if len(child.children) == 0 {
+			lines.WriteString(" " + w.spell(child.value))
+		}
+		lines.WriteString(w.block(child, l.deeper()))
+	}
+	return lines.String()
+}
+
+func (w rewriter) flowEntries(a *addition, l layout) string {
+	var entries []string
+	for _, child := range a.children {
+		entries = append(entries, w.spell(child.key)+": "+w.flowValue(child, l))
+	}
+	return strings.Join(entries, ","+cmp.Or(l.newline, " "))
+}
+
+func (w rewriter) flowValue(a *addition, l layout) string {
+	if len(a.children) == 0 {
+		return w.spell(a.value)
+	}
+	return "{" + l.deeper().newline + w.flowEntries(a, l.deeper()) + l.newline + "}"
+}
+
+// spell quotes a bare number too, as kubectl does: some schemas take only strings.
+func (w rewriter) spell(word string) string {
+	if w.json || isNumber(word) || strings.ContainsAny(word, " :#,{}[]&*!|>'\"%@`") {
+		return strconv.Quote(word)
+	}
+	return word
+}
+
+func isNumber(word string) bool { return strings.Trim(word, "0123456789") == "" }
+
+func (w rewriter) jsonStep() string {
+	margin, _ := w.margin(2)
+	return cmp.Or(margin, "  ")
+}
+
+// indentStep copies the indentation of the document's first nested mapping.
+func indentStep(c cursor) string {
+	root := c.file.documents[0]
+	for _, document := range c.file.documents {
+		if document.Line <= c.node.Line {
+			root = document
+		}
+	}
+	for i := 0; root.Kind == yaml.MappingNode && i < len(root.Content); i += 2 {
+		key, value := root.Content[i], root.Content[i+1]
+		if value.Kind == yaml.MappingNode && value.Style&yaml.FlowStyle == 0 {
+			return strings.Repeat(" ", max(1, value.Content[0].Column-key.Column))
+		}
+	}
+	return "  "
+}

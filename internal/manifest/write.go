@@ -1,0 +1,65 @@
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/google/renameio/v2/maybe"
+)
+
+// WriteDiff prints the edits as a unified diff, which git apply and patch -p1 take.
+func (e *Edits) WriteDiff(to io.Writer) error {
+	for _, f := range e.files {
+		name := strings.TrimPrefix(filepath.ToSlash(filepath.Clean(f.name)), "/")
+		if _, err := io.WriteString(to, udiff.Unified("a/"+name, "b/"+name, string(f.data), string(f.edited))); err != nil {
+			return fmt.Errorf("writing the diff: %w", err)
+		}
+	}
+	return nil
+}
+
+// Write replaces each file atomically. It checks them all first, so that a refusal leaves every one as it was.
+func (e *Edits) Write() error {
+	var refusals []error
+	for _, f := range e.files {
+		refusals = append(refusals, f.writable())
+	}
+	if err := errors.Join(refusals...); err != nil {
+		return err
+	}
+	for _, f := range e.files {
+		if err := f.replace(); err != nil {
+			return fmt.Errorf("writing %s: %w; it and the files after it are as they were", f.name, err)
+		}
+	}
+	return nil
+}
+
+func (f editedFile) writable() error {
+	if f.path == "" {
+		return fmt.Errorf("%s can't be written back; give -f a file, or use -o diff", f.name)
+	}
+	now, err := os.ReadFile(f.path)
+	if err != nil {
+		return fmt.Errorf("checking %s before writing it: %w", f.name, err)
+	}
+	if !bytes.Equal(now, f.data) {
+		return fmt.Errorf("%s has changed since it was read; run the command again", f.name)
+	}
+	return nil
+}
+
+// replace writes to the real path, so that a symlink stays one.
+func (f editedFile) replace() error {
+	info, err := os.Stat(f.path)
+	if err != nil {
+		return err
+	}
+	return maybe.WriteFile(f.path, f.edited, info.Mode().Perm())
+}
