@@ -1,0 +1,159 @@
+// Package prometheus reads usage from Prometheus, or from a store that speaks its query API.
+package prometheus
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
+
+	"github.com/snug-k8s/snug/internal/usage"
+	"github.com/snug-k8s/snug/internal/workload"
+)
+
+// Source is one server. It is safe for concurrent use.
+type Source struct {
+	server                *server
+	clock                 clock.Clock
+	workers               int
+	slots                 *semaphore.Weighted
+	clusterLabel, cluster string
+}
+
+// New reads from options.URL, or else finds a server in the cluster. kube may be nil.
+func New(ctx context.Context, options Options, kube *rest.Config) (*Source, error) {
+	header, err := options.check()
+	if err != nil {
+		return nil, err
+	}
+	workers := cmp.Or(options.MaxWorkers, defaultWorkers)
+	s := &Source{
+		clock: options.Clock, workers: workers, slots: semaphore.NewWeighted(int64(workers)),
+		clusterLabel: cmp.Or(options.ClusterLabel, "cluster"), cluster: options.Cluster,
+	}
+	if s.clock == nil {
+		s.clock = clock.RealClock{}
+	}
+	if options.URL == "" {
+		if s.server, err = discover(ctx, kube, header, s.selector(nil).of(memoryMetric)); err != nil {
+			return nil, err
+		}
+		return s, nil
+	}
+	base, err := url.Parse(options.URL)
+	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
+		return nil, errors.New("--prometheus-url is not an address: write it as http://HOST:PORT or https://HOST/PATH")
+	}
+	client, err := options.httpClient()
+	if err != nil {
+		return nil, err
+	}
+	public := url.URL{Scheme: base.Scheme, Host: base.Host, Path: base.Path}
+	s.server = &server{name: public.String(), base: base, client: client, header: header}
+	return s, nil
+}
+
+// String says where the source reads from, with no secret.
+func (s *Source) String() string { return s.server.name }
+
+// Request says what to read.
+type Request struct {
+	// Namespaces is empty for all.
+	Namespaces []string
+	From, To   time.Time
+	// LivePods gives the workload of each pod that exists now. It overrules kube-state-metrics.
+	LivePods map[types.NamespacedName]workload.Ref
+	// Progress may be nil. It is called on the goroutine that called Read.
+	Progress func(done, total int)
+}
+
+// Result is the usage of every workload that was found.
+type Result struct {
+	// Histories are by workload and container.
+	Histories map[workload.Ref]map[string]*usage.History
+	Periodic  map[workload.Ref]bool
+	// Notes say what was left out, and why.
+	Notes []string
+}
+
+func (r *Result) history(owner owner, container string) *usage.History {
+	if r.Histories[owner.Ref] == nil {
+		r.Histories[owner.Ref] = map[string]*usage.History{}
+	}
+	if r.Histories[owner.Ref][container] == nil {
+		r.Histories[owner.Ref][container] = &usage.History{}
+	}
+	if owner.periodic {
+		r.Periodic[owner.Ref] = true
+	}
+	return r.Histories[owner.Ref][container]
+}
+
+// reading is what the queries of one Read share.
+type reading struct {
+	*Source
+	whole part
+	// everyNamespace is asked for only when a query has to be split by namespace.
+	everyNamespace func() ([]string, error)
+
+	mu       sync.Mutex
+	clusters map[string]string // the value seen for each cluster label
+	warnings []string
+}
+
+// Read fetches the usage between two times, as far back as a History reaches.
+func (s *Source) Read(ctx context.Context, request Request) (*Result, error) {
+	if !request.From.Before(request.To) {
+		return nil, errors.New("the history to read from Prometheus is empty: give a duration above zero")
+	}
+	r := &reading{Source: s, whole: partOf(request), clusters: map[string]string{}}
+	r.everyNamespace = sync.OnceValues(func() ([]string, error) { return r.listNamespaces(ctx) })
+	result, err := r.read(ctx, request)
+	if err != nil {
+		return nil, fmt.Errorf("reading from %s: %w", s, err)
+	}
+	return result, nil
+}
+
+func (r *reading) read(ctx context.Context, request Request) (*Result, error) {
+	windows := r.whole.cut(windowSteps)
+	done := 0
+	advance := func() {
+		if request.Progress != nil {
+			request.Progress(done, len(windows)+2)
+		}
+		done++
+	}
+	advance()
+	owners, err := r.readOwners(ctx, request.LivePods)
+	if err != nil {
+		return nil, err
+	}
+	advance()
+
+	result := &Result{Histories: map[workload.Ref]map[string]*usage.History{}, Periodic: map[workload.Ref]bool{}}
+	feed := newFeed(owners, result)
+	if err := r.readUsage(ctx, windows, func(w *window) { feed.add(w); advance() }); err != nil {
+		return nil, err
+	}
+	if feed.sawCPU != feed.sawMemory {
+		return nil, fmt.Errorf("it has only one of %s and %s: keep both when scraping cAdvisor", cpuMetric, memoryMetric)
+	}
+	if err := r.readKills(ctx, owners, result); err != nil {
+		return nil, err
+	}
+	advance()
+
+	slices.Sort(r.warnings)
+	result.Notes = append(feed.notes(), r.warnings...)
+	return result, nil
+}
