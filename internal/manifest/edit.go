@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -28,7 +29,8 @@ type Edits struct {
 
 type editedFile struct {
 	*file
-	edited []byte
+	splices []splice
+	edited  []byte
 }
 
 // assignment is a value to write.
@@ -56,7 +58,8 @@ func (s *Set) Edit(changes []Change) *Edits {
 		if len(assignments[f]) == 0 {
 			continue
 		}
-		edited, err := f.rewrite(assignments[f])
+		splices, err := f.splicesFor(assignments[f])
+		edited := f.spliced(0, len(f.data), splices)
 		if err == nil {
 			err = f.verify(edited, assignments[f])
 		}
@@ -64,7 +67,7 @@ func (s *Set) Edit(changes []Change) *Edits {
 			e.note("%s is left as it is: %v; edit it by hand", f.name, err)
 			continue
 		}
-		e.files = append(e.files, editedFile{f, edited})
+		e.files = append(e.files, editedFile{f, splices, edited})
 	}
 	return e
 }
@@ -125,14 +128,11 @@ func (e *Edits) gather(s *Set, changes []Change) []*wish {
 func (e *Edits) settle(w *wish) []assignment {
 	r := w.resource
 	request := e.allowed(w, "request", w.request, largest(w.requests, w.effectiveRequest()))
-	limit := e.allowed(w, "limit", w.limit, largest(w.limits, compute.OrUnbounded(w.limit.amount)))
-	if limit != 0 && limit < request {
-		e.note("%s: the %s limit at %s stays, because %s would be below the request", w.target, r, w.limit.cursor, r.Format(limit))
-		limit = w.limit.amount
+	limit := largest(w.limits, compute.OrUnbounded(w.limit.amount))
+	if limit != 0 {
+		limit = max(limit, slices.Max(w.requests))
 	}
-	if limit == 0 {
-		limit = w.limit.amount
-	}
+	limit = cmp.Or(e.allowed(w, "limit", w.limit, limit), w.limit.amount)
 	if limit != 0 && request > limit {
 		e.note("%s: the %s request is held at its limit of %s (%s); raise the limit to allow %s", w.target, r, r.Format(limit), w.limit.cursor, r.Format(request))
 		request = limit

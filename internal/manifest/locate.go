@@ -87,7 +87,7 @@ func (s *Set) sourcesOf(owners []workload.Ref) []object {
 	}
 	return s.objectsIn(owners[0].Namespace, func(o *object) bool {
 		return strings.Contains(owners[0].Name, o.Name) &&
-			slices.ContainsFunc(s.table.sourcesFor(o.Ref), func(src source) bool { return src.makes(o.Name, owners[0]) })
+			slices.ContainsFunc(s.table.sourcesFor(o.Ref), func(src source) bool { return slices.Contains(src.namesBehind(owners[0]), o.Name) })
 	})
 }
 

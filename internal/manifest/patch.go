@@ -34,9 +34,13 @@ func WritePatches(to io.Writer, changes []Change) error {
 	}
 	var out bytes.Buffer
 	patches := map[workload.Ref]*patch{}
+	guessed := t.guessSources(changes)
 	for _, change := range changes {
 		if change.Size == (compute.Size{}) {
 			continue
+		}
+		if len(change.Owners) == 1 && guessed[change.Owners[0]] != (workload.Ref{}) {
+			change.Owners = []workload.Ref{change.Owners[0], guessed[change.Owners[0]]}
 		}
 		ref, apiVersion, path, err := t.patchTarget(change)
 		if err != nil {
@@ -64,6 +68,23 @@ func WritePatches(to io.Writer, changes []Change) error {
 	}
 	_, err = out.WriteTo(to)
 	return err
+}
+
+// guessSources has no manifest to confirm a name, so it also asks for the operator's own container.
+func (t table) guessSources(changes []Change) map[workload.Ref]workload.Ref {
+	guessed := map[workload.Ref]workload.Ref{}
+	for _, change := range changes {
+		for _, s := range t.Sources {
+			if len(change.Owners) != 1 || !slices.ContainsFunc(s.Containers, func(r containerRule) bool { return r.Name == change.Container }) {
+				continue
+			}
+			// The shortest name is the one without a shard number.
+			if made := change.Owners[0]; len(s.namesBehind(made)) > 0 {
+				guessed[made] = workload.RefTo(made.Namespace, s.APIVersion, s.Kind, slices.Min(s.namesBehind(made)))
+			}
+		}
+	}
+	return guessed
 }
 
 func (t table) patchTarget(change Change) (ref workload.Ref, apiVersion string, path fieldPath, err error) {

@@ -43,7 +43,8 @@ type rewriter struct {
 	json bool
 }
 
-func (f *file) rewrite(assignments []assignment) ([]byte, error) {
+// splicesFor gives the splices in the order of the file.
+func (f *file) splicesFor(assignments []assignment) ([]splice, error) {
 	w := rewriter{text: textOf(f.data)}
 	w.json = json.Valid([]byte(strings.TrimPrefix(w.data, bom)))
 	var nodes []cursor
@@ -66,15 +67,21 @@ func (f *file) rewrite(assignments []assignment) ([]byte, error) {
 		}
 	}
 	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Or(a.start-b.start, b.depth-a.depth) })
-	var edited []byte
-	done := 0
-	for _, s := range splices {
-		if s.start < done {
+	for i := 1; i < len(splices); i++ {
+		if splices[i].start < splices[i-1].end {
 			return nil, errors.New("two edits overlap")
 		}
-		edited, done = append(append(edited, f.data[done:s.start]...), s.text...), s.end
 	}
-	return append(edited, f.data[done:]...), nil
+	return splices, nil
+}
+
+// spliced gives the bytes from start to end, with the splices applied. They must lie in that range.
+func (f *file) spliced(start, end int, splices []splice) []byte {
+	var edited []byte
+	for _, s := range splices {
+		edited, start = append(append(edited, f.data[start:s.start]...), s.text...), s.end
+	}
+	return append(edited, f.data[start:end]...)
 }
 
 func (w rewriter) splicesAt(c cursor, a *addition) ([]splice, error) {
@@ -103,6 +110,11 @@ func (w rewriter) fillNull(c cursor, a *addition) ([]splice, error) {
 		return nil, err
 	}
 	if c.inFlow || len(a.children) == 0 {
+		if start == end {
+			// Within braces the parser puts an absent value at whatever follows it.
+			start = len(strings.TrimRight(w.data[:start], " \t\r\n"))
+			end = start
+		}
 		text := w.flowValue(a, layout{})
 		if w.data[start-1] == ':' && !w.json {
 			text = " " + text

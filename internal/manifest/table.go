@@ -144,20 +144,20 @@ func pathsFor(sources []source, container string) []fieldPath {
 	return nil
 }
 
-// makes reports whether the operator would give that workload to a source of this name.
-func (s source) makes(name string, made workload.Ref) bool {
+// namesBehind gives the names that a source could have if the operator made this workload of it.
+func (s source) namesBehind(made workload.Ref) []string {
 	if made.Kind != "" && len(s.Workloads.Kinds) > 0 && !slices.Contains(s.Workloads.Kinds, made.Kind) {
-		return false
-	}
-	if !strings.Contains(made.Name, name) {
-		return false
+		return nil
 	}
 	// The last is the alphabet of generateName.
-	fill := strings.NewReplacer(`\{name\}`, regexp.QuoteMeta(name), `\{n\}`, `\d+`, `\{random\}`, `[bcdfghjklmnpqrstvwxz24-9]{5}`)
-	return slices.ContainsFunc(s.Workloads.Names, func(pattern string) bool {
-		matched, err := regexp.MatchString("^"+fill.Replace(regexp.QuoteMeta(pattern))+"$", made.Name)
-		return err == nil && matched
-	})
+	fill := strings.NewReplacer(`\{name\}`, `(.+)`, `\{n\}`, `\d+`, `\{random\}`, `[bcdfghjklmnpqrstvwxz24-9]{5}`)
+	var names []string
+	for _, pattern := range s.Workloads.Names {
+		if parts := regexp.MustCompile("^" + fill.Replace(regexp.QuoteMeta(pattern)) + "$").FindStringSubmatch(made.Name); parts != nil {
+			names = append(names, parts[1])
+		}
+	}
+	return names
 }
 
 func (v valuesEntry) covers(target Target) bool {

@@ -17,11 +17,35 @@ import (
 func (e *Edits) WriteDiff(to io.Writer) error {
 	for _, f := range e.files {
 		name := strings.TrimPrefix(filepath.ToSlash(filepath.Clean(f.name)), "/")
-		if _, err := io.WriteString(to, udiff.Unified("a/"+name, "b/"+name, string(f.data), string(f.edited))); err != nil {
-			return fmt.Errorf("writing the diff: %w", err)
+		diff, err := udiff.ToUnified("a/"+name, "b/"+name, string(f.data), f.lineEdits(), udiff.DefaultContextLines)
+		if err == nil {
+			_, err = io.WriteString(to, diff)
+		}
+		if err != nil {
+			return fmt.Errorf("writing the diff of %s: %w", f.name, err)
 		}
 	}
 	return nil
+}
+
+// lineEdits compares only the lines that were spliced: given a whole file with many changes, udiff gives
+// up on a small diff.
+func (f editedFile) lineEdits() []udiff.Edit {
+	var edits []udiff.Edit
+	for rest := f.splices; len(rest) > 0; {
+		start := bytes.LastIndexByte(f.data[:rest[0].start], '\n') + 1
+		end, count := start, 0
+		// Neighbouring lines are taken together, so that they read as one change.
+		for ; count < len(rest) && !bytes.Contains(f.data[min(end, rest[count].start):rest[count].start], []byte("\n")); count++ {
+			line, _, _ := bytes.Cut(f.data[rest[count].end:], []byte("\n"))
+			end = min(rest[count].end+len(line)+1, len(f.data))
+		}
+		for _, edit := range udiff.Lines(string(f.data[start:end]), string(f.spliced(start, end, rest[:count]))) {
+			edits = append(edits, udiff.Edit{Start: start + edit.Start, End: start + edit.End, New: edit.New})
+		}
+		rest = rest[count:]
+	}
+	return edits
 }
 
 // Write replaces each file atomically. It checks them all first, so that a refusal leaves every one as it was.

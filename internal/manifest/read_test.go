@@ -1,0 +1,78 @@
+package manifest
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+const pod = podHead + "  - name: app\n    resources:\n      requests:\n        cpu: 1\n      limits:\n        memory: 1Gi\n"
+
+func TestReadPassesOverWhatIsNoManifest(t *testing.T) {
+	inFolder(t, map[string]string{
+		"a/pod.yml":               "---\n# nothing\n---\n" + pod + "---\n",
+		"broken.yaml":             "a: 1\nb: 2\n c: 3\n",
+		"chart/Chart.yaml":        "apiVersion: v2\nname: web\n",
+		"chart/templates/a.yaml":  pod + "    image: '{{ .Values.image }}'\n",
+		"loose.yaml":              "a: 1\n{{- if .Values.b }}\n",
+		"parses.yaml":             "a: {{ b }}\n",
+		"rules.yaml":              "{apiVersion: v1, kind: ConfigMap, metadata: {name: r}, data: {a: '{{ $labels.pod }}'}}",
+		"README.md":               "]",
+		".github/workflows/a.yml": "]",
+	})
+	set, err := Read([]string{".", "a/pod.yml"}, nil, Options{})
+	must(t, err)
+	want := []string{"broken.yaml:3: not valid", "chart/Chart.yaml:1: no object", "chart/templates/a.yaml:13: a Helm", "loose.yaml:2: a Helm", "parses.yaml:1: a Helm"}
+	for _, words := range want {
+		wantNote(t, set.Notes(), words)
+	}
+	if len(set.Notes()) != len(want) {
+		t.Errorf("notes are %q", set.Notes())
+	}
+	if got, found := set.Current(target("Pod", "web", "app")); !found || got != size(1000, 1024, 0, 1024) {
+		t.Errorf("Current is %v, %v", got, found)
+	}
+}
+
+func TestReadRefuses(t *testing.T) {
+	var bomb strings.Builder
+	bomb.WriteString("a0: &a0 [x]\n")
+	for i := range 40 {
+		fmt.Fprintf(&bomb, "a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+	}
+	for words, text := range map[string]string{
+		"aliases expand":     bomb.String(),
+		"contains itself":    "a: &a [*a]",
+		"nested more":        strings.Repeat("[", 500) + strings.Repeat("]", 500),
+		"larger than 16 MiB": strings.Repeat("#", maxFileSize+1),
+		"not UTF-8":          "\xff\xfea\x00",
+		"stdin:2: not valid": "a: 1\nb: c: d\n",
+	} {
+		_, err := Read([]string{"-"}, strings.NewReader(text), Options{})
+		wantError(t, err, words)
+	}
+	_, err := Read([]string{"absent.yaml"}, nil, Options{})
+	wantError(t, err, "absent.yaml")
+}
+
+func TestNamespaces(t *testing.T) {
+	in := func(namespace, cpu string) string {
+		return "---\n" + strings.NewReplacer("name: web", "name: web\n  namespace: "+namespace, "cpu: 1", "cpu: "+cpu).Replace(pod)
+	}
+	for _, c := range []struct {
+		text, namespace string
+		want            int64
+	}{
+		{pod, "", 1000},
+		{pod, "shop", 1000},
+		{pod, "other", 0},
+		{in("other", "2"), "shop", 0},
+		{pod + in("other", "2") + in("shop", "3"), "", 3000},
+	} {
+		set, err := Read([]string{"-"}, strings.NewReader(c.text), Options{Namespace: c.namespace})
+		must(t, err)
+		if got, found := set.Current(target("", "web", "app")); got.Request[0] != c.want || found != (c.want != 0) {
+			t.Errorf("got %v, %v, want %d with namespace %q and:\n%s", got, found, c.want, c.namespace, c.text)
+		}
+	}
+}
