@@ -13,12 +13,18 @@ CONTROL_PLANE := $(KUBEBUILDER_ASSETS)/ready
 endif
 export KUBEBUILDER_ASSETS
 
+# The tests' Prometheus: conda-forge's build where micromamba is on the PATH, else any on the PATH.
+PROMETHEUS_FROM ?= $(if $(shell command -v micromamba),conda-forge,path)
+ifeq ($(PROMETHEUS_FROM),conda-forge)
+PROMETHEUS := $(CACHE)/prometheus/prometheus
+endif
+
 # Property tests draw the same cases each time. Set another seed to explore.
 export RAPID_SEED ?= 1
 
 GENERATED := api/v1/zz_generated.deepcopy.go internal/install/manifests
 
-.PHONY: build demo test lint generate check-generated control-plane clean
+.PHONY: build demo test lint generate check-generated control-plane prometheus clean
 
 build: ## bin/snug
 	go build -o bin/snug ./cmd/snug
@@ -28,7 +34,7 @@ demo: control-plane ## snug on a small simulated cluster
 	@go build -o bin/ ./cmd/snug ./test/demo
 	@exec bin/demo --snug bin/snug
 
-test: control-plane ## unit and end-to-end tests
+test: control-plane prometheus ## unit and end-to-end tests
 	go test -timeout 30m $(TESTFLAGS) ./...
 
 lint: $(CACHE)/bin/golangci-lint ## go vet and golangci-lint, on both modules
@@ -54,12 +60,17 @@ check-generated: ## fails if make generate or go mod tidy would change anything
 
 control-plane: $(CONTROL_PLANE) ## etcd, kube-apiserver and kube-controller-manager, once
 
+prometheus: $(PROMETHEUS) ## a Prometheus for the tests, once
+
 clean:
 	rm -rf bin $(CACHE)
 
 $(CACHE)/kubernetes-%/ready:
 	@tools/control-plane.sh $(KUBERNETES_FROM) $* $(@D)
 	@touch $@
+
+$(CACHE)/prometheus/prometheus:
+	@tools/prometheus.sh $(@D)
 
 $(CACHE)/bin/golangci-lint: tools/go.mod
 	go -C tools build -o $@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint

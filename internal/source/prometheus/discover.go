@@ -2,6 +2,7 @@ package prometheus
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -137,6 +138,10 @@ func (s *server) probe(ctx context.Context, wanted string) error {
 		_, err := decode(body, func(*series) error { found = true; return nil })
 		return err
 	})
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		// Its advice is for an address that a person gave.
+		return fmt.Errorf("status %d: %s", refused.status, refused.message)
+	}
 	if err == nil && !found {
 		return fmt.Errorf("it has no %s", strings.TrimSuffix(wanted, "{}"))
 	}

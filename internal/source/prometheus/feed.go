@@ -19,6 +19,8 @@ type feed struct {
 	// orphans are the pods with usage and no workload.
 	orphans                    sets.Set[types.NamespacedName]
 	sawCPU, sawMemory, sawLive bool
+	// cpuDue is true once a pod has been scraped twice, which is what a CPU reading takes.
+	cpuDue bool
 }
 
 func newFeed(owners *owners, result *Result) *feed {
@@ -31,10 +33,15 @@ type row struct {
 	cores, bytes []float32
 }
 
+func (r row) hasCPU(i int64) bool { return r.cores != nil && r.cores[i] != absent }
+
+func (r row) outlives(i int64) bool { return r.bytes[i+1] != absent }
+
 func (f *feed) add(w *window) {
 	f.sawCPU, f.sawMemory = f.sawCPU || len(w.cores) > 0, f.sawMemory || len(w.bytes) > 0
 	rows := map[*usage.History][]row{}
 	for key, bytes := range w.bytes {
+		f.cpuDue = f.cpuDue || lasts(bytes)
 		owner, found := f.owners.of(key.pod)
 		if !found {
 			f.orphans.Insert(key.pod)
@@ -54,15 +61,28 @@ func (f *feed) add(w *window) {
 	}
 }
 
+// lasts asks for three steps, since an HA pair's copies of one scrape may fall into two.
+func lasts(readings []float32) bool {
+	steps := 0
+	for _, reading := range readings {
+		if reading != absent {
+			steps++
+		}
+	}
+	return steps > usage.SamplesPerRun
+}
+
 // addRounds takes a nil run for a workload that isn't periodic.
 func addRounds(history *usage.History, run *run, p part, pods []row) {
 	var whole, memoryOnly []usage.Sample
 	for i := range p.steps {
 		whole, memoryOnly = whole[:0], memoryOnly[:0]
+		// A pod that went during the step has handed its load to the others, and would count it twice.
+		handedOver := run == nil && slices.ContainsFunc(pods, func(pod row) bool { return pod.hasCPU(i) && pod.outlives(i) })
 		for _, pod := range pods {
 			switch sample := (usage.Sample{Pod: pod.pod, Bytes: int64(min(pod.bytes[i], 2*usage.MaxBytes))}); {
 			case pod.bytes[i] == absent:
-			case pod.cores == nil || pod.cores[i] == absent:
+			case !pod.hasCPU(i), handedOver && !pod.outlives(i):
 				memoryOnly = append(memoryOnly, sample)
 			default:
 				sample.Cores = float64(pod.cores[i])
@@ -74,7 +94,7 @@ func addRounds(history *usage.History, run *run, p part, pods []row) {
 			round.Run = run.next(history, whole, memoryOnly)
 		}
 		history.Add(round)
-		// A pod that was scraped once has no CPU yet. Its memory counts, in a round that stands for no time.
+		// The memory of a pod that has no CPU to count goes in a round that stands for no time.
 		history.Add(usage.Round{Time: round.Time, Samples: memoryOnly})
 	}
 }

@@ -145,8 +145,8 @@ func (r *reading) read(ctx context.Context, request Request) (*Result, error) {
 	if err := r.readUsage(ctx, windows, func(w *window) { feed.add(w); advance() }); err != nil {
 		return nil, err
 	}
-	if feed.sawCPU != feed.sawMemory {
-		return nil, fmt.Errorf("it has only one of %s and %s: keep both when scraping cAdvisor", cpuMetric, memoryMetric)
+	if feed.cpuDue && !feed.sawCPU {
+		return nil, fmt.Errorf("it has memory use but no CPU use: keep %s, and scrape it at least every two minutes", cpuMetric)
 	}
 	if err := r.readKills(ctx, owners, result); err != nil {
 		return nil, err

@@ -31,7 +31,8 @@ func instanceOf(s *series) instance {
 	return instance{types.NamespacedName{Namespace: s.Labels["namespace"], Name: s.Labels["pod"]}, s.Labels["container"]}
 }
 
-// window holds a reading for each instance at each step of a part.
+// window holds a reading for each instance at each step of a part. Memory has one step more, which
+// shows the pods that are about to go.
 type window struct {
 	part
 	cores, bytes map[instance][]float32
@@ -43,11 +44,11 @@ func (w *window) into(table map[instance][]float32) func(*series) {
 		key := instanceOf(s)
 		row := table[key]
 		if row == nil {
-			row = slices.Repeat([]float32{absent}, int(w.steps))
+			row = slices.Repeat([]float32{absent}, int(w.steps)+1)
 			table[key] = row
 		}
 		for _, p := range s.Points {
-			if i := stepAt(p.seconds) - w.first; i >= 0 && i < w.steps && !math.IsNaN(p.value) {
+			if i := stepAt(p.seconds) - w.first; i >= 0 && i <= w.steps && !math.IsNaN(p.value) {
 				row[i] = max(row[i], float32(p.value))
 			}
 		}
@@ -72,6 +73,9 @@ func (r *reading) readUsage(ctx context.Context, parts []part, take func(*window
 			w := &window{p, map[instance][]float32{}, map[instance][]float32{}}
 			if err := r.run(ctx, cpu, p, w.into(w.cores)); err != nil {
 				return err
+			}
+			if p.last() < r.whole.last() {
+				p.steps++
 			}
 			if err := r.run(ctx, memory, p, w.into(w.bytes)); err != nil {
 				return err

@@ -1,0 +1,222 @@
+package prometheus_test
+
+import (
+	"context"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/spf13/pflag"
+	"k8s.io/utils/clock"
+
+	"github.com/snug-k8s/snug/internal/source/prometheus"
+)
+
+const nothing = `{"status":"success","data":{"resultType":"matrix","result":[]}}`
+
+// hastyClock records waits, and skips them.
+type hastyClock struct {
+	clock.RealClock
+	mu    sync.Mutex
+	waits []time.Duration
+}
+
+func (c *hastyClock) After(d time.Duration) <-chan time.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.waits = append(c.waits, d)
+	return time.After(0)
+}
+
+func serve(t testing.TB, handler http.HandlerFunc) string {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func parse(t *testing.T, args ...string) prometheus.Options {
+	t.Helper()
+	options := prometheus.Options{Clock: &hastyClock{}}
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	options.AddFlags(flags)
+	if err := flags.Parse(args); err != nil {
+		t.Fatal(err)
+	}
+	return options
+}
+
+func file(t *testing.T, content string) string {
+	path := filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestCredentials(t *testing.T) {
+	for name, c := range map[string]struct {
+		args        []string
+		header, has string
+	}{
+		"raw":    {[]string{"--prometheus-auth-header", "Token secret"}, "Authorization", "Token secret"},
+		"bearer": {[]string{"--prometheus-bearer-token-file", file(t, "secret\n")}, "Authorization", "Bearer secret"},
+		"basic":  {[]string{"--prometheus-username", "me", "--prometheus-password-file", file(t, "secret\n")}, "Authorization", "Basic bWU6c2VjcmV0"},
+		"header": {[]string{"-H", "X-Scope-OrgID: a,b:c"}, "X-Scope-OrgID", "a,b:c"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+				if r.Header.Get(c.header) != c.has || !strings.HasPrefix(r.URL.Path, "/prefix/api/v1/query") {
+					w.WriteHeader(http.StatusUnauthorized)
+				}
+				fmt.Fprint(w, nothing)
+			}) + "/prefix/"
+			mustRead(t, parse(t, append(c.args, "-p", url)...), prometheus.Request{})
+			_, err := read(t, parse(t, "-p", url), prometheus.Request{})
+			wantError(t, err, "check the credentials")
+		})
+	}
+}
+
+func TestSecretsStayOutOfMessages(t *testing.T) {
+	url := serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	_, err := read(t, parse(t, "-p", strings.Replace(url, "//", "//secret:secret@", 1)+"?token=secret"), prometheus.Request{})
+	wantError(t, err, "reading from "+url+": gave up")
+	if strings.Contains(fmt.Sprint(err), "secret") {
+		t.Errorf("the error has a secret: %v", err)
+	}
+}
+
+func TestTLS(t *testing.T) {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, nothing) }))
+	defer server.Close()
+	_, err := read(t, parse(t, "-p", server.URL), prometheus.Request{})
+	wantError(t, err, "--prometheus-ca-file")
+	ca := file(t, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	mustRead(t, parse(t, "-p", server.URL, "--prometheus-ca-file", ca), prometheus.Request{})
+	mustRead(t, parse(t, "-p", server.URL, "--prometheus-insecure-skip-verify"), prometheus.Request{})
+}
+
+func TestBadOptions(t *testing.T) {
+	url, missing := serve(t, http.NotFound), filepath.Join(t.TempDir(), "missing")
+	for want, args := range map[string][]string{
+		"write it as http://":         {"-p", "just-a-name:9090"},
+		`"key: value"`:                {"-p", url, "-H", "secret"},
+		"several credentials":         {"-p", url, "-H", "authorization: a", "--prometheus-username", "b"},
+		"needs --prometheus-username": {"-p", url, "--prometheus-password-file", missing},
+		"add --prometheus-url":        {"--prometheus-auth-header", "a"},
+		"not a label name":            {"-p", url, "--prometheus-label", `a="b"`},
+		"give 1 or more":              {"-p", url, "-w", "-1"},
+		"check --prometheus-ca-file":  {"-p", url, "--prometheus-ca-file", missing},
+		missing:                       {"-p", url, "--prometheus-bearer-token-file", missing},
+	} {
+		_, err := read(t, parse(t, args...), prometheus.Request{})
+		wantError(t, err, want)
+	}
+}
+
+func TestBadAnswers(t *testing.T) {
+	for _, c := range []struct {
+		status     int
+		body, want string
+	}{
+		{200, "<html>Log in</html>", "not from a Prometheus API"},
+		{200, "{}", "not from a Prometheus API"},
+		{200, `{"status":"success","data":{"result":[{"values":[[1,"x"]]}]}}`, "not from a Prometheus API"},
+		{302, "", "redirects aren't followed"},
+		{400, `{"error":"parse\u001b\nerror"}`, "400 Bad Request: parse error"},
+		{404, "", "the part before /api/v1"},
+		{502, "", "gave up after 5 attempts: 502"},
+		{422, `{"error":"too many samples"}`, "raise the server's limit"},
+	} {
+		url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Location", "/login")
+			w.WriteHeader(c.status)
+			fmt.Fprint(w, c.body)
+		})
+		_, err := read(t, parse(t, "-p", url), prometheus.Request{Namespaces: []string{"a", "b"}})
+		wantError(t, err, c.want)
+	}
+}
+
+func TestMemoryWithoutCPU(t *testing.T) {
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.FormValue("query"), "working_set") {
+			fmt.Fprintf(w, `{"status":"success","data":{"result":[{"metric":{"pod":"a"},"values":[[%d,"1"],[%d,"1"],[%d,"1"]]}]}}`, at(1).Unix(), at(2).Unix(), at(3).Unix())
+			return
+		}
+		fmt.Fprint(w, nothing)
+	})
+	_, err := read(t, parse(t, "-p", url), prometheus.Request{})
+	wantError(t, err, "no CPU use: keep container_cpu_usage_seconds_total")
+}
+
+func TestRetries(t *testing.T) {
+	var requests atomic.Int32
+	url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		switch requests.Add(1) {
+		case 1:
+			w.Header().Set("Retry-After", "7")
+			http.Error(w, "rate limit exceeded", http.StatusTooManyRequests)
+		case 2:
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case 3:
+			w.Header().Set("Content-Length", "1000")
+			fmt.Fprint(w, nothing[:30])
+		default:
+			fmt.Fprint(w, `{"status":"success","warnings":["a store is slow"],"data":{"result":null}}`)
+		}
+	})
+	clock := &hastyClock{}
+	result := mustRead(t, prometheus.Options{URL: url, MaxWorkers: 1, Clock: clock}, prometheus.Request{})
+	if want := []time.Duration{7 * time.Second, time.Second, 2 * time.Second}; !slices.Equal(clock.waits, want) {
+		t.Errorf("waited %v, want %v", clock.waits, want)
+	}
+	if len(result.Notes) != 2 || result.Notes[1] != "Prometheus warns: a store is slow" {
+		t.Errorf("got notes %q, want the warning once", result.Notes)
+	}
+}
+
+func TestConcurrencyIsBounded(t *testing.T) {
+	var running, excess atomic.Int32
+	url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		if running.Add(1) > 2 {
+			excess.Add(1)
+		}
+		<-time.After(10 * time.Millisecond)
+		running.Add(-1)
+		fmt.Fprint(w, nothing)
+	})
+	mustRead(t, parse(t, "-p", url, "-w", "2"), prometheus.Request{})
+	if excess.Load() > 0 {
+		t.Errorf("%d queries came while 2 were running", excess.Load())
+	}
+}
+
+func TestCancel(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "query_range") {
+			cancel()
+			<-r.Context().Done()
+		}
+		fmt.Fprint(w, nothing)
+	})
+	source, err := prometheus.New(ctx, prometheus.Options{URL: url}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := source.Read(ctx, prometheus.Request{From: at(0), To: at(48)}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, want the cancellation", err)
+	}
+}
