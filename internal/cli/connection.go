@@ -1,12 +1,12 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"log/slog"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
@@ -14,11 +14,19 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-func (e *env) restConfig() (*rest.Config, error) {
-	config, err := e.connection.ToRESTConfig()
+type connectionError string
+
+func (e connectionError) Error() string { return string(e) }
+
+const errNoCluster connectionError = "no cluster is configured: set KUBECONFIG or --kubeconfig"
+
+func (e *env) restConfig() (*rest.Config, error) { return restConfigOf(e.connection) }
+
+func restConfigOf(flags *genericclioptions.ConfigFlags) (*rest.Config, error) {
+	config, err := flags.ToRESTConfig()
 	// With nothing configured, the loader falls back to kubectl's old default.
-	if clientcmd.IsEmptyConfig(err) || err == nil && config.Host == "http://localhost:8080" && *e.connection.APIServer == "" {
-		return nil, errors.New("no cluster is configured: set KUBECONFIG or --kubeconfig")
+	if clientcmd.IsEmptyConfig(err) || err == nil && config.Host == "http://localhost:8080" && *flags.APIServer == "" {
+		return nil, errNoCluster
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
@@ -39,8 +47,10 @@ func (e *env) client() (client.Client, error) {
 // logger also sends the Kubernetes libraries' logs to stderr, in the same form.
 func (e *env) logger(level slog.Level) logr.Logger {
 	log := logr.FromSlogHandler(slog.NewTextHandler(e.ErrOut, &slog.HandlerOptions{Level: level}))
-	klog.SetLogger(log)
-	ctrllog.SetLogger(log)
+	e.redirectLogs.Do(func() {
+		klog.SetLogger(log)
+		ctrllog.SetLogger(log)
+	})
 	return log
 }
 

@@ -4,12 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/report"
 	"github.com/snug-k8s/snug/internal/sizing"
+	"github.com/snug-k8s/snug/internal/usage"
 )
 
 // choice is a flag that takes one of a few words. The first is the default.
@@ -76,5 +82,44 @@ func (h *hpaFlag) Set(value string) error {
 		return errors.New("use MIN:MAX:TARGET such as 2:20:70, with 1 <= MIN <= MAX <= 1000 and TARGET a percentage")
 	}
 	*h = hpaFlag{MinReplicas: least, MaxReplicas: most, Target: float64(percent) / 100}
+	return nil
+}
+
+// lookBack is a number of hours, as KRR takes it, or a duration.
+type lookBack time.Duration
+
+func (l *lookBack) String() string { return model.Duration(*l).String() }
+func (l *lookBack) Type() string   { return "duration" }
+
+func (l *lookBack) Set(value string) error {
+	if _, err := strconv.Atoi(value); err == nil {
+		value += "h"
+	}
+	d, err := model.ParseDuration(value)
+	if err != nil || time.Duration(d) < 10*time.Minute || time.Duration(d) > usage.DaysKept*24*time.Hour {
+		return fmt.Errorf("use hours such as 336 or a duration such as 7d, from 10m to %dd", usage.DaysKept)
+	}
+	*l = lookBack(d)
+	return nil
+}
+
+// least is a quantity, or a bare number of millicores or MiB, as KRR takes it.
+type least struct {
+	resource compute.Resource
+	amounts  *compute.Amounts
+}
+
+func (l *least) String() string { return report.FormatAmount(l.resource, l.amounts[l.resource], "") }
+func (l *least) Type() string   { return "amount" }
+
+func (l *least) Set(value string) error {
+	if _, err := strconv.Atoi(value); err == nil {
+		value += [...]string{compute.CPU: "m", compute.Memory: "Mi"}[l.resource]
+	}
+	quantity, err := resource.ParseQuantity(value)
+	if err != nil || quantity.Sign() < 0 {
+		return errors.New("use an amount such as 50m or 100Mi")
+	}
+	l.amounts[l.resource] = l.resource.Amount(quantity)
 	return nil
 }

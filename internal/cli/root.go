@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -22,8 +23,9 @@ const exitCouldNotRun = 2
 // env is what a command takes from the world outside.
 type env struct {
 	genericiooptions.IOStreams
-	clock      clock.WithTicker
-	connection *genericclioptions.ConfigFlags
+	clock        clock.WithTicker
+	connection   *genericclioptions.ConfigFlags
+	redirectLogs sync.Once
 }
 
 // Main runs snug with the process's arguments and streams, and returns its exit code.
@@ -67,6 +69,6 @@ func newRoot(e *env) *cobra.Command {
 		"Global Flags:\n{{.InheritedFlags.FlagUsages | trimTrailingWhitespaces}}",
 		"kubectl's connection flags, such as --kubeconfig and --context, work too.",
 	).Replace(root.UsageTemplate()))
-	root.AddCommand(newInstall(e), newRun(e), newScan(e), newReplay(e), newPause(e), newResume(e), newRevert(e))
+	root.AddCommand(newInstall(e), newRun(e), newScan(e), newExplain(e), newDashboard(e), newSummary(e), newReplay(e), newPause(e), newResume(e), newRevert(e))
 	return root
 }

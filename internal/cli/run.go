@@ -49,6 +49,7 @@ func newRun(e *env) *cobra.Command {
 	flags.StringSliceVar(&o.Goldilocks.ExcludeNamespaces, "exclude-namespaces", nil, "namespaces that --on-by-default leaves out")
 	flags.StringSliceVar(&o.Goldilocks.IgnoreKinds, "ignore-controller-kind", nil, "kinds to generate no VPAs for")
 	flags.StringVar(&usagePath, "usage", "", "start from the history in this "+usageFlagHelp)
+	o.Prometheus.AddFlags(flags)
 	flags.BoolVarP(&verbose, "verbose", "v", false, "also log skipped pods and unreadable owners")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {

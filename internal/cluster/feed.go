@@ -48,6 +48,9 @@ func (v *View) metadataOnly(resource schema.GroupVersionResource, namespace stri
 		transform: strip(func(object *metav1.PartialObjectMetadata) *metav1.ObjectMeta {
 			meta := identity(object)
 			meta.Labels, meta.Annotations = goldilocksOnly(object.Labels), goldilocksOnly(object.Annotations)
+			if v.options.KeepLabels {
+				meta.Labels = object.Labels
+			}
 			return &meta
 		}),
 	}

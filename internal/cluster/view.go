@@ -35,8 +35,10 @@ type Options struct {
 	// Lenient does without everything but pods and their owners where access is denied or a CRD is
 	// missing, and notes it in View.Gaps. It suits a report, never an operator.
 	Lenient bool
-	Clock   clock.Clock
-	Log     logr.Logger
+	// KeepLabels keeps all of an owner's labels, not just Goldilocks'.
+	KeepLabels bool
+	Clock      clock.Clock
+	Log        logr.Logger
 }
 
 // View is safe for concurrent use. What it returns is shared, and must not be changed.

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/snug-k8s/snug/internal/plan"
 	"github.com/snug-k8s/snug/internal/policy"
@@ -51,6 +52,8 @@ type Workload struct {
 	Periodic bool
 	// Pods holds those that have not finished, by name.
 	Pods []*workload.Pod
+	// LastRun is the newest pod that has finished, if one is left.
+	LastRun *workload.Pod
 	// Claims are sorted with the winner first.
 	Claims []*Claim
 }
@@ -85,10 +88,13 @@ func (v *View) Workloads(namespace string) (_ []*Workload, skipped []Skipped) {
 		}
 	}
 	for _, pod := range inNamespace[*Pod](v.pods.GetIndexer(), namespace) {
+		chain, err := v.Owners.Resolve(pod)
 		if pod.Model.Finished {
+			if err == nil {
+				found[chain.Workload().Ref].noteRun(pod.Model)
+			}
 			continue
 		}
-		chain, err := v.Owners.Resolve(pod)
 		if skip, ok := errors.AsType[workload.Skip](err); ok {
 			skipped = append(skipped, Skipped{pod.Namespace, pod.Name, skip})
 			continue
@@ -107,6 +113,13 @@ func (v *View) Workloads(namespace string) (_ []*Workload, skipped []Skipped) {
 	return slices.SortedFunc(maps.Values(found), func(a, b *Workload) int { return a.Compare(b.Ref) }), skipped
 }
 
+// noteRun does nothing for a workload that is gone.
+func (w *Workload) noteRun(pod *workload.Pod) {
+	if w != nil && (w.LastRun == nil || pod.Created.After(w.LastRun.Created)) {
+		w.LastRun = pod
+	}
+}
+
 // Subject puts together what planning needs of a workload, under one policy.
 func (v *View) Subject(w *Workload, r *record.Record, p policy.Policy) plan.Subject {
 	subject := plan.Subject{Policy: p, Recommendations: r.Recommendations, Pods: w.Pods, State: r.Plan, Scaler: v.Scaler(w)}
@@ -118,4 +131,15 @@ func (v *View) Subject(w *Workload, r *record.Record, p policy.Policy) plan.Subj
 func (v *View) LacksPodLabels(ctx context.Context, ref workload.Ref) bool {
 	cronJob, err := v.typed.BatchV1().CronJobs(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 	return err == nil && len(cronJob.Spec.JobTemplate.Spec.Template.Labels) == 0
+}
+
+// PodOwners maps each pod to its workload.
+func (v *View) PodOwners() map[types.NamespacedName]workload.Ref {
+	owners := map[types.NamespacedName]workload.Ref{}
+	for _, pod := range typed[*Pod](v.pods.GetStore().List()) {
+		if chain, err := v.Owners.Resolve(pod); err == nil {
+			owners[types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}] = chain.Workload().Ref
+		}
+	}
+	return owners
 }

@@ -72,12 +72,15 @@ func (l *leader) run(ctx context.Context) error {
 	ticker := l.Clock.NewTicker(l.Interval)
 	defer ticker.Stop()
 	l.cycle(ctx)
+	backfill := l.startBackfill(ctx)
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-ticker.C():
 			l.cycle(ctx)
+		case read := <-backfill:
+			l.plant(read)
 		case <-l.inbox.woken:
 			// A short wait gathers a burst of changes into one pass.
 			<-l.Clock.After(min(l.Interval/4, time.Second))

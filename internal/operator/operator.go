@@ -24,6 +24,7 @@ import (
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/cluster"
 	"github.com/snug-k8s/snug/internal/policy"
+	"github.com/snug-k8s/snug/internal/source/prometheus"
 	"github.com/snug-k8s/snug/internal/source/usagefile"
 	"github.com/snug-k8s/snug/internal/webhook"
 )
@@ -42,6 +43,8 @@ type Options struct {
 	Goldilocks     policy.Goldilocks
 	// Usage is history to start from.
 	Usage []*usagefile.Series
+	// Prometheus, if it has a URL, fills in the history of workloads that have too little.
+	Prometheus prometheus.Options
 
 	Clock clock.WithTicker
 	Log   logr.Logger

@@ -85,8 +85,8 @@ func TestFit(t *testing.T) {
 }
 
 func TestEveryFitIsAdmissibleKeepsQoSAndIsAFixedPoint(t *testing.T) {
-	for range 20 {
-		rapid.Check(t, func(t *rapid.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		for range 20 {
 			c := rapid.Custom(cases.Draw).Draw(t, "case")
 			pod := workload.PodOf(c.Pod)
 			rules := plan.Namespace{LimitRanges: []corev1.LimitRange{c.LimitRange}, Quotas: []corev1.ResourceQuota{c.Quota}}
@@ -111,8 +111,8 @@ func TestEveryFitIsAdmissibleKeepsQoSAndIsAFixedPoint(t *testing.T) {
 			if again := fitting.Fit(pod).Sizes; !slices.Equal(again, sizes) {
 				t.Fatalf("%v became %v, and then %v", before, sizes, again)
 			}
-		})
-	}
+		}
+	})
 }
 
 // inadmissible restates the server's rules, apart from the code under test.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
+	"unicode"
 )
 
 // Subject names a container of a workload.
@@ -25,7 +26,7 @@ func (s Subject) workload() string {
 }
 
 // WriteJSON writes a report as indented JSON.
-func WriteJSON[Report Scan | Replay](to io.Writer, report Report) error {
+func WriteJSON[Report Scan | Replay | []Section](to io.Writer, report Report) error {
 	encoder := json.NewEncoder(to)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(report)
@@ -34,7 +35,19 @@ func WriteJSON[Report Scan | Replay](to io.Writer, report Report) error {
 func writeTable(to io.Writer, rows [][]string) error {
 	table := tabwriter.NewWriter(to, 0, 0, 3, ' ', 0)
 	for _, row := range rows {
-		fmt.Fprintln(table, strings.Join(row, "\t"))
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = strings.Map(printable, cell)
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
 	return table.Flush()
+}
+
+// printable keeps a name from moving a terminal's cursor.
+func printable(r rune) rune {
+	if unicode.IsControl(r) {
+		return ' '
+	}
+	return r
 }

@@ -104,7 +104,10 @@ func (j *joint) size(options Options) (advice string) {
 	if len(j.demand.hours) == 0 {
 		return ""
 	}
-	j.demand.netOfIdle(j.scaler.MinReplicas)
+	// A short history is always flat, which says nothing of idle use.
+	if confident {
+		j.demand.netOfIdle(j.scaler.MinReplicas)
+	}
 
 	// Without a request in every container, the HPA can't work at all.
 	lacking := slices.ContainsFunc(j.free, func(m *Member) bool { return m.Present == 0 })

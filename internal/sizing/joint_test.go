@@ -89,6 +89,7 @@ func TestBesideHPA(t *testing.T) {
 		"idle, it ends under target":   {[]Member{member("app", 2000, 2, constant(0.1))}, onPod, 2, day, [][2]int64{{250, 290}}, ""},
 		"idle, with many pods":         {[]Member{member("app", 280, 6, constant(0.1))}, onPod, 6, day, [][2]int64{{280, 280}}, "minReplicas: 2"},
 		"in doubt, it doesn't shrink":  {[]Member{member("app", 2000, 2, constant(0.1))}, onPod, 2, 3 * day, [][2]int64{{2000, 2000}}, ""},
+		"in doubt, flat isn't idle":    {[]Member{member("app", 1000, 2, constant(0.48))}, onPod, 2, 3 * day, [][2]int64{{1000, 1000}}, ""},
 		"at max, it rises in doubt":    {[]Member{member("app", 100, 10, constant(0.5))}, onPod, 2, 3 * day, [][2]int64{{1250, 1300}}, ""},
 		"at max, and capped":           {[]Member{capped}, onPod, 2, day, [][2]int64{{300, 300}}, "needs maxReplicas"},
 		"containers share by use":      {[]Member{member("app", 100, 10, constant(0.3)), member("proxy", 100, 10, constant(0.1))}, onPod, 2, day, [][2]int64{{745, 780}, {245, 260}}, "needs maxReplicas"},

@@ -21,8 +21,13 @@ const ConditionFieldsUnused = "FieldsUnused"
 // ConditionHPABounds says where the bounds of the target's HPA are the waste or the risk.
 const ConditionHPABounds = "HPABounds"
 
-// The bounds are the band around the target in which a request is good enough to leave.
-const lowerShare, upperShare = 0.9, 1.15
+// Band is the range around a target in which a request is good enough to leave.
+func Band(target compute.Amounts) (lower, upper compute.Amounts) {
+	for _, r := range compute.Resources() {
+		lower[r], upper[r] = min(r.RoundUp(compute.Scale(target[r], 0.9)), target[r]), r.RoundUp(compute.Scale(target[r], 1.15))
+	}
+	return lower, upper
+}
 
 // OfVPA returns the status that a VerticalPodAutoscaler should have.
 func (f *Findings) OfVPA(vpa *vpav1.VerticalPodAutoscaler) vpav1.VerticalPodAutoscalerStatus {
@@ -99,11 +104,11 @@ func (f *Findings) vpaRecommendation() *vpav1.RecommendedPodResources {
 	recommendation := &vpav1.RecommendedPodResources{}
 	for _, name := range slices.Sorted(maps.Keys(largest)) {
 		target := largest[name].target
-		var lower, upper compute.Amounts
+		lower, upper := Band(target)
 		for _, r := range compute.Resources() {
 			if rule := f.Claim.Policy.For(name).Resource[r]; target[r] != 0 {
-				lower[r] = min(rule.Bound(r.RoundUp(compute.Scale(target[r], lowerShare))), target[r])
-				upper[r] = max(rule.Bound(r.RoundUp(compute.Scale(target[r], upperShare))), target[r])
+				lower[r] = min(rule.Bound(lower[r]), target[r])
+				upper[r] = max(rule.Bound(upper[r]), target[r])
 			}
 		}
 		recommendation.ContainerRecommendations = append(recommendation.ContainerRecommendations, vpav1.RecommendedContainerResources{

@@ -71,16 +71,23 @@ func run(ctx context.Context, snug string) (err error) {
 		return fmt.Errorf("%w (see %s/snug.log)", err, dir)
 	}
 
+	address, stopDashboard, err := startDashboard(ctx, cluster, snug)
+	if err != nil {
+		return err
+	}
+	defer stopDashboard()
+
 	fmt.Printf(`
-That took %.0f seconds. To look around, in another terminal:
+That took %.0f seconds. The dashboard is at %s
+To look around, in another terminal:
 
   export KUBECONFIG=%s
   kubectl -n demo get autoscalers.snug.dev
   kubectl -n demo describe autoscalers.snug.dev web
-  %s scan
+  %s explain deployment/web
 
 Ctrl-C stops everything and cleans up.
-`, time.Since(began).Seconds(), cluster.Kubeconfig, snug)
+`, time.Since(began).Seconds(), address, cluster.Kubeconfig, snug)
 	<-ctx.Done()
 	return nil
 }
@@ -98,6 +105,20 @@ func show(ctx context.Context, cluster *sandbox.Cluster, title string, wanted fu
 	}
 	fmt.Printf("\n%s\n\n", title)
 	return seen.print(os.Stdout)
+}
+
+func startDashboard(ctx context.Context, cluster *sandbox.Cluster, snug string) (address string, stop func(), _ error) {
+	ctx, cancel := context.WithCancel(ctx)
+	dashboard := exec.CommandContext(ctx, snug, "dashboard", "--kubeconfig", cluster.Kubeconfig, "--port=0", "--refresh=15s")
+	stop = func() { cancel(); _ = dashboard.Wait() }
+	output, err := dashboard.StdoutPipe()
+	if err == nil {
+		err = dashboard.Start()
+	}
+	if err == nil {
+		_, err = fmt.Fscanln(output, &address)
+	}
+	return address, stop, err
 }
 
 func startOperator(ctx context.Context, cluster *sandbox.Cluster, snug, dir string) (stop func(), _ error) {

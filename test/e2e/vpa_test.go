@@ -219,7 +219,7 @@ func TestMigrationFromGoldilocksAndVPA(t *testing.T) {
 
 	t.Log("the dry run")
 	w.run("--min-history=24h", "--dry-run", "--webhook-address="+freeAddress(t))
-	eventually(t, func() error { return checkTrialScan(w.snug(t, "scan", "-n", s.name, "-o", "json")) })
+	eventually(t, func() error { return checkTrialScan(w.snug(t, "scan", "--source=stored", "-n", s.name, "-o", "json")) })
 	w.stop(syscall.SIGTERM)
 	for _, write := range w.writes(t) {
 		if write.ObjectRef.Namespace != sandbox.StateNamespace {

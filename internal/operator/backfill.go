@@ -1,0 +1,55 @@
+package operator
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/snug-k8s/snug/internal/source/prometheus"
+	"github.com/snug-k8s/snug/internal/usage"
+)
+
+// startBackfill reads Prometheus for the namespaces that lack history. It runs beside the loop,
+// since it can take minutes that an OOM kill shouldn't wait for.
+func (l *leader) startBackfill(ctx context.Context) <-chan *prometheus.Result {
+	now := l.Clock.Now()
+	request := prometheus.Request{From: now.Add(-usage.HoursKept * time.Hour), To: now, LivePods: l.view.PodOwners()}
+	for ref, m := range l.store.memories {
+		enough := len(m.Recommendations) > 0
+		for _, recommendation := range m.Recommendations {
+			enough = enough && recommendation.Confident()
+		}
+		if !enough && m.GoneSince.IsZero() && !slices.Contains(request.Namespaces, ref.Namespace) {
+			request.Namespaces = append(request.Namespaces, ref.Namespace)
+		}
+	}
+	if l.Prometheus.URL == "" || len(request.Namespaces) == 0 {
+		return nil
+	}
+	done := make(chan *prometheus.Result, 1)
+	go func() {
+		source, err := prometheus.New(ctx, l.Prometheus, nil)
+		var read *prometheus.Result
+		if err == nil {
+			read, err = source.Read(ctx, request)
+		}
+		if err != nil {
+			l.Log.Error(err, "Reading history from Prometheus failed; snug learns from the metrics API alone, and tries again at its next start")
+			return
+		}
+		l.Log.Info("Read history from Prometheus", "workloads", len(read.Histories), "notes", strings.Join(read.Notes, "; "))
+		done <- read
+	}()
+	return done
+}
+
+// plant hands the histories to the next pass.
+func (l *leader) plant(read *prometheus.Result) {
+	for ref, histories := range read.Histories {
+		l.seeds.waiting[seedKey{ref.Namespace, strings.ToLower(ref.Kind), ref.Name}] = histories
+	}
+	for _, m := range l.store.memories {
+		m.seeded = false
+	}
+}

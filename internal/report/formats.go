@@ -1,0 +1,151 @@
+package report
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/snug-k8s/snug/internal/compute"
+)
+
+// grid is a row per container, without the columns that have nothing in them.
+func (s *Scan) grid(withReasons bool) [][]string {
+	rows := [][]string{{
+		"CLUSTER", "NAMESPACE", "WORKLOAD", "CONTAINER", "CPU REQUEST", "CPU LIMIT", "MEMORY REQUEST", "MEMORY LIMIT",
+		"VPA", "CONFIDENCE", "RISK", "A MONTH", "WHY",
+	}}
+	for i := range s.Containers {
+		c, vpa, why := &s.Containers[i], blank, blank
+		if c.VPA != nil && (c.VPA.TargetCores != 0 || c.VPA.TargetBytes != 0) {
+			vpa = FormatAmount(compute.CPU, millicores(c.VPA.TargetCores), blank) + ", " + FormatAmount(compute.Memory, c.VPA.TargetBytes, blank)
+		}
+		if withReasons {
+			why = "CPU: " + c.CPU.Reason + ". Memory: " + c.Memory.Reason + "."
+		}
+		cells := c.Cells()
+		rows = append(rows, []string{
+			c.Cluster, c.Namespace, c.workload(), c.Container, cells.CPURequest, cells.CPULimit, cells.MemoryRequest, cells.MemoryLimit,
+			vpa, cells.Confidence, cells.Risk, cells.Change, why,
+		})
+	}
+	for column := len(rows[0]) - 1; column >= 0 && len(rows) > 1; column-- {
+		if !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[column] != blank && row[column] != "" }) {
+			for i := range rows {
+				rows[i] = slices.Delete(rows[i], column, column+1)
+			}
+		}
+	}
+	return rows
+}
+
+// Remarks are the lists that follow the containers. Empty ones are left out.
+func (s *Scan) Remarks() []Section {
+	doubts, advice := Section{Title: "Low confidence, so requests may only rise"}, Section{Title: "HPA bounds"}
+	ignored, skipped, notes := Section{Title: "Upstream's VPA ignores these, and snug would change them"}, Section{Title: "Skipped"}, Section{Title: "Notes"}
+	advised := map[string]bool{}
+	for _, c := range s.Containers {
+		name := strings.TrimSpace(c.Cluster + " " + c.Namespace + " " + c.workload())
+		if c.Doubt != "" {
+			doubts.Add(name+" "+c.Container, "%s", c.Doubt)
+		}
+		if c.Advice != "" && !advised[name] {
+			advised[name] = true
+			advice.Add(name, "%s", c.Advice)
+		}
+		if c.VPA != nil && c.VPA.UpstreamIgnores != "" {
+			ignored.Add(name+" "+c.Container, "%s", c.VPA.UpstreamIgnores)
+		}
+	}
+	for _, skip := range s.Skipped {
+		skipped.Add(strings.TrimSpace(skip.Cluster+" "+skip.Namespace+" "+skip.Kind+"/"+skip.Name), "%s", skip.Reason)
+	}
+	for _, note := range s.Notes {
+		notes.Add("Note", "%s", note)
+	}
+	return slices.DeleteFunc([]Section{doubts, advice, ignored, skipped, notes}, func(s Section) bool { return len(s.Facts) == 0 })
+}
+
+// WriteTable writes for a terminal.
+func (s *Scan) WriteTable(to io.Writer, withReasons bool) error {
+	if len(s.Containers) > 0 {
+		if err := writeTable(to, append(s.grid(withReasons), nil)); err != nil {
+			return err
+		}
+	}
+	fmt.Fprintln(to, s.Totals.Sentence())
+	return WriteSections(to, s.Remarks())
+}
+
+// WriteMarkdown writes for a pull request.
+func (s *Scan) WriteMarkdown(to io.Writer) error {
+	var pairs []string
+	for _, special := range "\\`*_[]<>|!#&~@:" {
+		pairs = append(pairs, string(special), `\`+string(special))
+	}
+	escape := strings.NewReplacer(append([]string{"->", "→", "\n", " ", "\r", " "}, pairs...)...).Replace
+
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s\n\n", escape(s.Totals.Sentence()))
+	for i, row := range s.grid(false) {
+		for _, cell := range row {
+			fmt.Fprintf(&text, "| %s ", escape(cell))
+		}
+		if text.WriteString("|\n"); i == 0 {
+			text.WriteString(strings.Repeat("|---", len(row)) + "|\n")
+		}
+	}
+	for _, section := range s.Remarks() {
+		fmt.Fprintf(&text, "\n**%s**\n\n", section.Title)
+		for _, fact := range section.Facts {
+			fmt.Fprintf(&text, "- %s: %s\n", escape(fact.Label), escape(fact.Text))
+		}
+	}
+	_, err := io.WriteString(to, text.String())
+	return err
+}
+
+// WriteCSV writes a row per container, in cores and bytes.
+func (s *Scan) WriteCSV(to io.Writer) error {
+	rows := [][]string{{
+		"cluster", "namespace", "kind", "workload", "container", "pods", "confidence",
+		"current_cpu_request_cores", "cpu_request_cores", "current_cpu_limit_cores", "cpu_limit_cores",
+		"current_memory_request_bytes", "memory_request_bytes", "current_memory_limit_bytes", "memory_limit_bytes",
+		"oom_risk", "throttling_risk", "monthly_cost", "monthly_change",
+	}}
+	number := func(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
+	for _, c := range s.Containers {
+		row := []string{inert(c.Cluster), inert(c.Namespace), inert(c.Kind), inert(c.Workload), inert(c.Container), number(c.Pods), c.Confidence}
+		for _, amount := range []float64{
+			c.CPU.CurrentRequestCores, c.CPU.RequestCores, c.CPU.CurrentLimitCores, c.CPU.LimitCores,
+			float64(c.Memory.CurrentRequestBytes), float64(c.Memory.RequestBytes), float64(c.Memory.CurrentLimitBytes), float64(c.Memory.LimitBytes),
+		} {
+			if row = append(row, ""); amount != 0 {
+				row[len(row)-1] = number(amount)
+			}
+		}
+		rows = append(rows, append(row, string(c.OOMRisk), string(c.ThrottlingRisk), number(c.MonthlyCost), number(c.MonthlyChange)))
+	}
+	return csv.NewWriter(to).WriteAll(rows)
+}
+
+// inert keeps a spreadsheet from taking a name for a formula. An owner's kind or a Prometheus label can hold anything.
+func inert(text string) string {
+	if strings.IndexAny(text, "=+-@\t\r") == 0 {
+		return "'" + text
+	}
+	return text
+}
+
+// WriteYAML writes what WriteJSON does.
+func (s *Scan) WriteYAML(to io.Writer) error {
+	text, err := yaml.Marshal(s)
+	if err == nil {
+		_, err = to.Write(text)
+	}
+	return err
+}
