@@ -196,13 +196,13 @@ func (c *Container) Worth() (size compute.Size) {
 	return size
 }
 
-// Changes lists what the manifests should say.
+// Changes lists what the manifests should say. A container that is to stay is listed too, so that
+// another shard or cluster can't lower a value which they share.
 func (r *Result) Changes() (changes []manifest.Change) {
 	for _, w := range r.Workloads {
 		for i := range w.Containers {
-			if c := &w.Containers[i]; c.Worth() != (compute.Size{}) {
-				changes = append(changes, manifest.Change{Target: manifest.Target{Owners: w.Owners(), Container: c.Container.Name}, Size: c.Worth()})
-			}
+			c := &w.Containers[i]
+			changes = append(changes, manifest.Change{Target: manifest.Target{Owners: w.Owners(), Container: c.Container.Name}, Size: c.Worth(), Role: c.Container.Role})
 		}
 	}
 	return changes

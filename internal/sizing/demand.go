@@ -56,7 +56,8 @@ func demandOf(histories []*usage.History) demand {
 			d.means[i] += mean * hour.Covered.Hours()
 			covered, podPeak = covered+hour.Covered, max(podPeak, hour.CPUPeak)
 		}
-		d.covered, d.podPeak = max(d.covered, covered), d.podPeak+podPeak.Cores()*compute.Core
+		// An hour's coverage is rounded, and the history's own is not.
+		d.covered, d.podPeak = max(d.covered, min(covered, history.Covered())), d.podPeak+podPeak.Cores()*compute.Core
 	}
 	d.hours = slices.DeleteFunc(byAge[:], func(h demandHour) bool { return h.weight == 0 })
 	return d

@@ -57,7 +57,9 @@ func Containers(pod *corev1.Pod) (all []*corev1.Container) {
 func Resized(pod *corev1.Pod, sizes []compute.Size) *corev1.Pod {
 	pod = pod.DeepCopy()
 	for i, container := range Containers(pod) {
-		container.Resources = sizes[i].Requirements()
+		if sizes[i] != compute.SizeOf(container.Resources) {
+			container.Resources = sizes[i].Requirements()
+		}
 	}
 	return pod
 }

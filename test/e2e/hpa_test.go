@@ -302,6 +302,9 @@ func (s *space) demand(millicores int64) *atomic.Int64 {
 func scalesWhileRequestsStay(s *space) {
 	total := s.demand(1500)
 	s.deployment("web", 4, app(oversized))
+	// In seconds of history, the time with only the first pods would pass for a workload that never scaled.
+	s.awaitPods("web", 4, isReady)
+	s.cycles(s.t, 20)
 	s.scaleWeb("mode: InPlace, containers: [{name: app, memory: {ignore: true}}]", "minReplicas: 2, maxReplicas: 12, targetCPUUtilization: 50, "+quickScaleIn)
 	for _, phase := range []struct {
 		demand   int64

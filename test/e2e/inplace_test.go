@@ -237,9 +237,12 @@ func oomUnderACap(s *space) {
 	s.load("web", 100, 900)
 	s.deployment("web", 1, app(tight))
 	s.sizeWeb("mode: InPlace, containers: [{name: app, memory: {max: 200Mi}}]")
+	s.awaitEvent("Resized", "memory limit 128Mi -> 200Mi")
+	killedAgain := s.pods("web")[0].Status.ContainerStatuses[0].RestartCount + 3
 	s.awaitPods("web", 1, func(pod *corev1.Pod) error {
-		return expect(len(pod.Status.ContainerStatuses) > 0 && pod.Status.ContainerStatuses[0].RestartCount >= 4, "too few kills")
+		return expect(pod.Status.ContainerStatuses[0].RestartCount >= killedAgain, "too few kills")
 	})
+	s.cycles(s.t, 2)
 	s.awaitHold("web", "MemoryCapped")
 	if memory := s.status("web").Workloads[0].Containers[0].Memory; !strings.HasPrefix(memory.Reason, "raised after an OOM kill at 200Mi") || memory.Limit.Value() != 200*mi {
 		s.t.Errorf("memory = %+v", memory)
