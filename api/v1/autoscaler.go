@@ -107,7 +107,9 @@ type Vertical struct {
 	// Containers holds bounds by container name. An entry takes what it leaves out from the one named "*".
 	// +listType=map
 	// +listMapKey=name
-	// +kubebuilder:validation:MaxItems=64
+	// ---
+	// Older servers price a CEL rule on a quantity as if it were 3 MB long, so more entries would not install.
+	// +kubebuilder:validation:MaxItems=15
 	Containers []ContainerPolicy `json:"containers,omitempty"`
 }
 
@@ -120,7 +122,7 @@ type ContainerPolicy struct {
 
 	CPU *ResourcePolicy `json:"cpu,omitempty"`
 
-	// +kubebuilder:validation:XValidation:rule=`!has(self.max) || !isQuantity(string(self.max)) || !quantity(string(self.max)).isLessThan(quantity('1Mi'))`,message="max is under 1Mi: give it a unit such as Mi or Gi"
+	// +kubebuilder:validation:XValidation:rule=`!has(self.max) || !quantity(string(self.max)).isLessThan(quantity('1Mi'))`,message="max is under 1Mi: give it a unit such as Mi or Gi"
 	Memory *ResourcePolicy `json:"memory,omitempty"`
 
 	// StartupBoost gives a new pod more CPU until it is ready.
@@ -142,18 +144,19 @@ const (
 
 // ResourcePolicy bounds CPU or memory.
 //
-// +kubebuilder:validation:XValidation:rule=`!has(self.min) || !has(self.max) || !isQuantity(string(self.min)) || !isQuantity(string(self.max)) || !quantity(string(self.min)).isGreaterThan(quantity(string(self.max)))`,message="min must not be above max"
+// +kubebuilder:validation:XValidation:rule=`!has(self.min) || !has(self.max) || !(type(self.min) == int ? quantity('0').add(int(self.min)) : quantity(self.min)).isGreaterThan((type(self.max) == int ? quantity('0').add(int(self.max)) : quantity(self.max)))`,message="min must not be above max"
 type ResourcePolicy struct {
 	// Min is the lowest request.
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:MaxLength=24
-	// +kubebuilder:validation:XValidation:rule=`string(self).matches('^[0-9]*[.]?[0-9]+(m|k|[MGT]|[KMGT]i)?$')`,message="must be an amount such as 250m, 2 or 512Mi"
+	// +kubebuilder:validation:Pattern=`^[0-9]*[.]?[0-9]+(m|k|[MGT]|[KMGT]i)?$`
 	Min *resource.Quantity `json:"min,omitempty"`
 
 	// Max is the highest request, and the highest that snug raises a limit to under Auto.
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:MaxLength=24
-	// +kubebuilder:validation:XValidation:rule=`string(self).matches('^[0-9]*[.]?[0-9]+(m|k|[MGT]|[KMGT]i)?$') && string(self).matches('[1-9]')`,message="must be an amount above zero, such as 250m, 2 or 512Mi"
+	// +kubebuilder:validation:Pattern=`^[0-9]*[.]?[0-9]+(m|k|[MGT]|[KMGT]i)?$`
+	// +kubebuilder:validation:XValidation:rule=`quantity(string(self)).isGreaterThan(quantity('0'))`,message="must be above zero"
 	Max *resource.Quantity `json:"max,omitempty"`
 
 	// Limit is Auto (the default: a limit equal to its request stays equal, and any other only rises
@@ -176,7 +179,7 @@ type StartupBoost struct {
 	// Extra is added to the CPU request.
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:MaxLength=24
-	// +kubebuilder:validation:XValidation:rule=`string(self).matches('^[0-9]*[.]?[0-9]+m?$')`,message="must be an amount such as 500m or 2"
+	// +kubebuilder:validation:Pattern=`^[0-9]*[.]?[0-9]+m?$`
 	Extra *resource.Quantity `json:"extra,omitempty"`
 
 	// DurationSeconds is how long the boost lasts once the pod is ready.

@@ -758,35 +758,35 @@ spec:
                               - EqualToRequest
                               type: string
                             max:
+                              allOf:
+                              - pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              - pattern: ^[0-9]*[.]?[0-9]+(m|k|[MGT]|[KMGT]i)?$
                               anyOf:
                               - type: integer
                               - type: string
                               description: Max is the highest request, and the highest
                                 that snug raises a limit to under Auto.
                               maxLength: 24
-                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                               x-kubernetes-int-or-string: true
                               x-kubernetes-validations:
-                              - message: must be an amount above zero, such as 250m,
-                                  2 or 512Mi
-                                rule: string(self).matches('^[0-9]*[.]?[0-9]+(m|k|[MGT]|[KMGT]i)?$')
-                                  && string(self).matches('[1-9]')
+                              - message: must be above zero
+                                rule: quantity(string(self)).isGreaterThan(quantity('0'))
                             min:
+                              allOf:
+                              - pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              - pattern: ^[0-9]*[.]?[0-9]+(m|k|[MGT]|[KMGT]i)?$
                               anyOf:
                               - type: integer
                               - type: string
                               description: Min is the lowest request.
                               maxLength: 24
-                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                               x-kubernetes-int-or-string: true
-                              x-kubernetes-validations:
-                              - message: must be an amount such as 250m, 2 or 512Mi
-                                rule: string(self).matches('^[0-9]*[.]?[0-9]+(m|k|[MGT]|[KMGT]i)?$')
                           type: object
                           x-kubernetes-validations:
                           - message: min must not be above max
-                            rule: '!has(self.min) || !has(self.max) || !isQuantity(string(self.min))
-                              || !isQuantity(string(self.max)) || !quantity(string(self.min)).isGreaterThan(quantity(string(self.max)))'
+                            rule: '!has(self.min) || !has(self.max) || !(type(self.min)
+                              == int ? quantity(''0'').add(int(self.min)) : quantity(self.min)).isGreaterThan((type(self.max)
+                              == int ? quantity(''0'').add(int(self.max)) : quantity(self.max)))'
                         memory:
                           description: ResourcePolicy bounds CPU or memory.
                           properties:
@@ -805,39 +805,38 @@ spec:
                               - EqualToRequest
                               type: string
                             max:
+                              allOf:
+                              - pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              - pattern: ^[0-9]*[.]?[0-9]+(m|k|[MGT]|[KMGT]i)?$
                               anyOf:
                               - type: integer
                               - type: string
                               description: Max is the highest request, and the highest
                                 that snug raises a limit to under Auto.
                               maxLength: 24
-                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                               x-kubernetes-int-or-string: true
                               x-kubernetes-validations:
-                              - message: must be an amount above zero, such as 250m,
-                                  2 or 512Mi
-                                rule: string(self).matches('^[0-9]*[.]?[0-9]+(m|k|[MGT]|[KMGT]i)?$')
-                                  && string(self).matches('[1-9]')
+                              - message: must be above zero
+                                rule: quantity(string(self)).isGreaterThan(quantity('0'))
                             min:
+                              allOf:
+                              - pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              - pattern: ^[0-9]*[.]?[0-9]+(m|k|[MGT]|[KMGT]i)?$
                               anyOf:
                               - type: integer
                               - type: string
                               description: Min is the lowest request.
                               maxLength: 24
-                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                               x-kubernetes-int-or-string: true
-                              x-kubernetes-validations:
-                              - message: must be an amount such as 250m, 2 or 512Mi
-                                rule: string(self).matches('^[0-9]*[.]?[0-9]+(m|k|[MGT]|[KMGT]i)?$')
                           type: object
                           x-kubernetes-validations:
                           - message: 'max is under 1Mi: give it a unit such as Mi
                               or Gi'
-                            rule: '!has(self.max) || !isQuantity(string(self.max))
-                              || !quantity(string(self.max)).isLessThan(quantity(''1Mi''))'
+                            rule: '!has(self.max) || !quantity(string(self.max)).isLessThan(quantity(''1Mi''))'
                           - message: min must not be above max
-                            rule: '!has(self.min) || !has(self.max) || !isQuantity(string(self.min))
-                              || !isQuantity(string(self.max)) || !quantity(string(self.min)).isGreaterThan(quantity(string(self.max)))'
+                            rule: '!has(self.min) || !has(self.max) || !(type(self.min)
+                              == int ? quantity(''0'').add(int(self.min)) : quantity(self.min)).isGreaterThan((type(self.max)
+                              == int ? quantity(''0'').add(int(self.max)) : quantity(self.max)))'
                         name:
                           description: Name is a container's name, or "*" for all.
                           maxLength: 63
@@ -856,16 +855,15 @@ spec:
                               minimum: 0
                               type: integer
                             extra:
+                              allOf:
+                              - pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              - pattern: ^[0-9]*[.]?[0-9]+m?$
                               anyOf:
                               - type: integer
                               - type: string
                               description: Extra is added to the CPU request.
                               maxLength: 24
-                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                               x-kubernetes-int-or-string: true
-                              x-kubernetes-validations:
-                              - message: must be an amount such as 500m or 2
-                                rule: string(self).matches('^[0-9]*[.]?[0-9]+m?$')
                             factor:
                               description: Factor multiplies the CPU request.
                               format: int32
@@ -879,7 +877,7 @@ spec:
                       required:
                       - name
                       type: object
-                    maxItems: 64
+                    maxItems: 15
                     type: array
                     x-kubernetes-list-map-keys:
                     - name
