@@ -76,7 +76,8 @@ func newChart(title string, container *scan.Container, r compute.Resource, top f
 	return c
 }
 
-func (c *chart) x(age float64) float64   { return plotRight - age/float64(c.hours)*(plotRight-plotLeft) }
+func (c *chart) x(age float64) float64 { return plotRight - age/float64(c.hours)*(plotRight-plotLeft) }
+
 func (c *chart) y(value float64) float64 { return plotBottom - value/c.highest*(plotBottom-plotTop) }
 
 // series draws a step for each hour, and leaves gaps open.

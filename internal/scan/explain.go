@@ -12,7 +12,7 @@ import (
 
 // Explain says what the workload is, and what may hold it back.
 func (w *Workload) Explain() report.Section {
-	s := report.Section{Title: strings.TrimPrefix(w.Ref.String(), "/") + " in " + w.Namespace}
+	s := report.Section{Title: strings.TrimPrefix(w.String(), "/") + " in " + w.Namespace}
 	if w.Chain != nil {
 		chain := []string{"pods"}
 		for _, owner := range w.Owners() {
