@@ -117,7 +117,7 @@ func (g *gatherer) gather(ctx context.Context) (result *scan.Result, err error) 
 		result, err = g.fromCluster(ctx, strings.Join(g.contexts, ""), g.Options)
 	}
 	if err == nil && g.Manifests != nil {
-		result.Notes = append(result.Notes, g.Manifests.Notes()...)
+		result.NoteManifests(g.Manifests)
 	}
 	return result, err
 }

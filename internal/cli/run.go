@@ -35,7 +35,7 @@ func newRun(e *env) *cobra.Command {
 	minHistoryFlag(cmd, &o.MinHistory)
 	flags.DurationVar(&o.Settle, "settle", 10*time.Minute, "wait after each part of a shrink")
 	stateNamespaceFlag(cmd, &o.StateNamespace)
-	flags.StringVar(&o.MetricsAddress, "metrics-address", "127.0.0.1:8080", "address for /metrics, or 0 for none")
+	flags.StringVar(&o.MetricsAddress, "metrics-address", "127.0.0.1:8082", "address for /metrics, or 0 for none")
 	flags.StringVar(&o.HealthAddress, "health-address", "127.0.0.1:8081", "address for /healthz and /readyz, or 0 for none")
 	flags.StringVar(&o.Webhook.Address, "webhook-address", webhook.Off, "address for the pod webhook, or 0 for none")
 	flags.StringVar(&o.Webhook.URL, "webhook-url", "", "where the API server reaches the webhook, when snug runs outside the cluster")

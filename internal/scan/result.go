@@ -3,6 +3,7 @@ package scan
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -194,6 +195,25 @@ func (c *Container) Worth() (size compute.Size) {
 		}
 	}
 	return size
+}
+
+// NoteManifests adds what reading the manifests had to say, and which containers they lack.
+func (r *Result) NoteManifests(manifests *manifest.Set) {
+	var lacking []string
+	for _, w := range r.Workloads {
+		for _, c := range w.Containers {
+			if _, found := manifests.Current(manifest.Target{Owners: w.Owners(), Container: c.Container.Name}); !found {
+				lacking = append(lacking, w.Namespace+"/"+w.Name+" "+c.Container.Name)
+			}
+		}
+	}
+	const named = 5
+	if more := len(lacking) - named; more > 0 {
+		lacking = append(lacking[:named], fmt.Sprintf("and %d more", more))
+	}
+	if r.Notes = append(r.Notes, manifests.Notes()...); len(lacking) > 0 {
+		r.Notes = append(r.Notes, "the manifests don't define, or define twice: "+strings.Join(lacking, ", "))
+	}
 }
 
 // Changes lists what the manifests should say. A container that is to stay is listed too, so that
