@@ -85,7 +85,7 @@ func boost(pod *workload.Pod, sized []compute.Size, fitting Fitting) []compute.S
 	fit := Fit{Sizes: slices.Clone(sized)}
 	for i := range pod.Containers {
 		c := &pod.Containers[i]
-		c.Spec = sized[i]
+		c.Spec, c.Actual = sized[i], sized[i]
 		rules, request, limit := fitting.Policy.For(c.Name), sized[i].Request[r], sized[i].Limit[r]
 		if c.Role == workload.Init || c.RestartsOn[r] || request == 0 {
 			continue

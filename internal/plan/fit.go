@@ -107,13 +107,14 @@ type admission struct {
 	// own is the pod's present total, which a quota or the node size never forces down.
 	own compute.Size
 	qos corev1.PodQOSClass
-	// keepQoS forbids any other class. Otherwise only an unasked-for Guaranteed is ruled out.
-	keepQoS, mayBecomeGuaranteed bool
+	// inPlace forbids any other class. Otherwise only an unasked-for Guaranteed is ruled out.
+	inPlace, mayBecomeGuaranteed bool
 }
 
 func (f *Fitting) rulesFor(pod *workload.Pod) *admission {
 	sizes := pod.Sizes()
-	a := &admission{pod: pod, room: &f.Room, own: pod.Total(sizes), qos: pod.QoS(sizes), keepQoS: f.InPlace}
+	a := &admission{pod: pod, room: &f.Room, qos: pod.QoS(sizes), inPlace: f.InPlace}
+	a.own = a.charged(sizes)
 	for _, c := range pod.Containers {
 		for _, rule := range f.Policy.For(c.Name).Resource {
 			a.mayBecomeGuaranteed = a.mayBecomeGuaranteed || rule.Limit == snugv1.LimitEqualToRequest
@@ -177,13 +178,24 @@ func (a *admission) broken(sizes []compute.Size) *Hold {
 	if hold := a.room.Pod.broken(total, "pod"); hold != nil {
 		return hold
 	}
-	if hold := a.tooLarge(total); hold != nil {
+	if hold := a.tooLarge(a.charged(sizes)); hold != nil {
 		return hold
 	}
-	if qos := a.pod.QoS(sizes); qos != a.qos && (a.keepQoS || qos == corev1.PodQOSGuaranteed && !a.mayBecomeGuaranteed) {
+	if qos := a.pod.QoS(sizes); qos != a.qos && (a.inPlace || qos == corev1.PodQOSGuaranteed && !a.mayBecomeGuaranteed) {
 		return Holdf(QoSClass, "the pod is %s and would become %s, which a resize can't do", a.qos, qos)
 	}
 	return nil
+}
+
+// charged is the total that a quota counts. Until a shrink is in force, its container counts at the old size.
+func (a *admission) charged(sizes []compute.Size) compute.Size {
+	if a.inPlace {
+		sizes = slices.Clone(sizes)
+		for i, c := range a.pod.Containers {
+			sizes[i] = compute.Size{Request: sizes[i].Request.Max(c.Actual.Request), Limit: sizes[i].Limit.Max(c.Actual.Limit)}
+		}
+	}
+	return a.pod.Total(sizes)
 }
 
 func (a *admission) tooLarge(total compute.Size) *Hold {
