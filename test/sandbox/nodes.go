@@ -75,7 +75,9 @@ func (n *Nodes) add(ctx context.Context, added node) error {
 		ObjectMeta: metav1.ObjectMeta{Name: added.name, Labels: map[string]string{corev1.LabelHostname: added.name, corev1.LabelOSStable: "linux"}},
 		Status: corev1.NodeStatus{
 			Capacity: capacity, Allocatable: capacity,
-			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
+			// As a current kubelet does. Without it, 1.37 refuses some resizes of a pod that merely has an init container.
+			DeclaredFeatures: []string{"InPlacePodVerticalScalingInitContainers"},
+			Conditions:       []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
 		},
 	}, metav1.CreateOptions{})
 	n.mu.Lock()
