@@ -13,8 +13,11 @@ import (
 // startBackfill reads Prometheus for the namespaces that lack history. It runs beside the loop,
 // since it can take minutes that an OOM kill shouldn't wait for.
 func (l *leader) startBackfill(ctx context.Context) <-chan *prometheus.Result {
+	if l.Prometheus.URL == "" {
+		return nil
+	}
 	now := l.Clock.Now()
-	request := prometheus.Request{From: now.Add(-usage.HoursKept * time.Hour), To: now, LivePods: l.view.PodOwners()}
+	request := prometheus.Request{From: now.Add(-usage.HoursKept * time.Hour), To: now}
 	for ref, m := range l.store.memories {
 		enough := len(m.Recommendations) > 0
 		for _, recommendation := range m.Recommendations {
@@ -24,9 +27,10 @@ func (l *leader) startBackfill(ctx context.Context) <-chan *prometheus.Result {
 			request.Namespaces = append(request.Namespaces, ref.Namespace)
 		}
 	}
-	if l.Prometheus.URL == "" || len(request.Namespaces) == 0 {
+	if len(request.Namespaces) == 0 {
 		return nil
 	}
+	request.LivePods = l.view.PodOwners()
 	done := make(chan *prometheus.Result, 1)
 	go func() {
 		source, err := prometheus.New(ctx, l.Prometheus, nil)
