@@ -139,7 +139,7 @@ func TestInABrowser(t *testing.T) {
 	expect("document.querySelector('h1').textContent", "Deployment/"+hostile+" in shop")
 	expect("[document.images.length, document.querySelectorAll('svg').length, document.querySelectorAll('path.oom').length]", "0,3,1")
 	expect("document.querySelector('path.use').getBBox().width > 300", "true")
-	expect("document.querySelector('textarea').value.includes('cpu: 540m')", "true")
+	expect("document.querySelector('textarea').value.includes('cpu: 575m')", "true")
 	for scheme, background := range map[string]string{"light": "rgb(255, 255, 255)", "dark": "rgb(18, 22, 29)"} {
 		preference := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}
 		if _, err := chromedp.Call(ctx, emulation.SetEmulatedMedia, preference); err != nil {

@@ -15,8 +15,6 @@ const (
 	leastFall = 30
 )
 
-func followBand() band { return band{low: 1.00, target: 1.09, high: 1.21} }
-
 // Following is the CPU request for the time of day. The zero value is none.
 type Following struct {
 	Request int64  `json:"request"`
@@ -43,7 +41,7 @@ func (f *Follower) Follow(history *usage.History, previous Following) Following 
 	if now := compute.Scale(compute.Core, history.Reached(sustained).Cores()); now > f.expected {
 		reason = Reason{PresentUse, now}
 	}
-	request := followBand().settle(compute.CPU, previous.Request, reason.Observed, leastCPU)
+	request := followBand(reason.Observed).settle(compute.CPU, previous.Request, reason.Observed, leastCPU)
 	// In its first minutes an hour can't show that a surge goes on.
 	tooEarly := history.Covered()-history.Closed() < sustained
 	if fall := previous.Request - request; fall >= 0 && (fall < leastFall || tooEarly) {

@@ -25,7 +25,7 @@ func followAt(l load, age time.Duration) Following {
 func TestFollowRisesAheadOfTheDayAndFallsAfterIt(t *testing.T) {
 	for hour, cores := range map[time.Duration]float64{3: 0.2, 7: 0.2, 8: 2, 12: 2, 16: 2, 19: 0.2} {
 		got := followAt(officeHours, 4*day+hour*time.Hour)
-		wantBetween(t, at(hour*time.Hour).Format(time.Kitchen), got.Request, int64(1050*cores), int64(1150*cores))
+		wantBetween(t, at(hour*time.Hour).Format(time.Kitchen), got.Request, int64(1050*cores), int64(1170*cores))
 	}
 }
 
@@ -35,7 +35,7 @@ func TestFollowAnswersARiseThatItDidNotExpect(t *testing.T) {
 		h.Add(usage.Round{Time: at(2*day + minute*time.Minute), Span: time.Minute, Samples: []usage.Sample{{Cores: 1, Bytes: mi}}})
 		return new(Follower).Follow(h, Following{})
 	}
-	wantBetween(t, "after a minute's burst", add(0).Request, 210, 230)
+	wantBetween(t, "after a minute's burst", add(0).Request, 220, 234)
 	add(1)
 	add(2)
 	if got := add(3); got.Reason.Basis != PresentUse || got.Request < 1000 {

@@ -93,8 +93,8 @@ func TestBesideHPA(t *testing.T) {
 		"at max, it rises in doubt":    {[]Member{member("app", 100, 10, constant(0.5))}, onPod, 2, 3 * day, [][2]int64{{1250, 1300}}, ""},
 		"at max, and capped":           {[]Member{capped}, onPod, 2, day, [][2]int64{{300, 300}}, "needs maxReplicas"},
 		"containers share by use":      {[]Member{member("app", 100, 10, constant(0.3)), member("proxy", 100, 10, constant(0.1))}, onPod, 2, day, [][2]int64{{745, 780}, {245, 260}}, "needs maxReplicas"},
-		"an ignored one counts":        {[]Member{member("app", 100, 10, constant(0.3)), ignored}, onPod, 2, day, [][2]int64{{800, 830}, {105, 110}}, "needs maxReplicas"},
-		"one outside the metric":       {[]Member{member("app", 1000, 5, constant(0.5)), member("proxy", 900, 5, constant(0.1))}, onApp, 2, day, [][2]int64{{1000, 1000}, {105, 110}}, ""},
+		"an ignored one counts":        {[]Member{member("app", 100, 10, constant(0.3)), ignored}, onPod, 2, day, [][2]int64{{800, 830}, {110, 117}}, "needs maxReplicas"},
+		"one outside the metric":       {[]Member{member("app", 1000, 5, constant(0.5)), member("proxy", 900, 5, constant(0.1))}, onApp, 2, day, [][2]int64{{1000, 1000}, {110, 117}}, ""},
 		"one without a request":        {[]Member{member("app", 1000, 5, constant(0.4)), member("proxy", 0, 5, constant(0.1))}, onPod, 2, day, [][2]int64{{500, 900}, {125, 225}}, ""},
 	} {
 		scaler := &horizontal.Scaler{MinReplicas: tc.minReplicas, MaxReplicas: 10, Metrics: []horizontal.Utilization{tc.metric}}
@@ -111,7 +111,7 @@ func TestBesideHPA(t *testing.T) {
 func TestAnUnloadedPodStaysUnderAMemoryTarget(t *testing.T) {
 	h := flat(1, 600*mi).feed(&usage.History{}, 0, 2*day)
 	got := Steady(h, Recommendation{}, Options{MemoryTarget: 0.6})
-	wantBetween(t, "memory", got.Request[compute.Memory], 1050*mi, 1170*mi)
+	wantBetween(t, "memory", got.Request[compute.Memory], 1050*mi, 1200*mi)
 	if again := Steady(h, got, Options{MemoryTarget: 0.6}); again != got || got.Reason[compute.Memory].Basis != Unloaded {
 		t.Errorf("%+v became %+v", got, again)
 	}

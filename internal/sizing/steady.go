@@ -18,9 +18,6 @@ const (
 // busyShare is the share of hourly medians and P90s that count as busier than "busy".
 const busyShare = 0.05
 
-// LimitHeadroom is the least by which Recommendation.MemoryLimit clears a peak.
-const LimitHeadroom = 1.10
-
 // The least that is recommended.
 const (
 	leastCPU    = 10
@@ -32,35 +29,6 @@ const (
 	killFactor = 1.25
 	killBump   = 100 * compute.MiB
 )
-
-// band is a dead band, in multiples of observed use. A request stays while it is between low and
-// high, and otherwise moves to target.
-type band struct{ low, target, high float64 }
-
-func cpuBand() band    { return band{low: 1.02, target: 1.08, high: 1.20} }
-func memoryBand() band { return band{low: 1.05, target: 1.12, high: 1.25} }
-func limitBand() band  { return band{low: LimitHeadroom, target: 1.20, high: 1.40} }
-
-// youngFor is how long noise alone moves what a history shows by more than those bands allow.
-const youngFor = 3 * time.Hour
-
-// young widens a band, so that a recommendation from a few samples isn't rewritten with each new one.
-func (b band) young(r compute.Resource) band {
-	if r == compute.Memory {
-		return band{low: 1, target: b.target, high: b.high}
-	}
-	return band{low: 0.88, target: b.target, high: 1.35}
-}
-
-// settle returns previous if it is within the band and no less than least, else the band's target.
-func (b band) settle(r compute.Resource, previous, observed, least int64) int64 {
-	low := max(compute.Scale(observed, b.low), least)
-	target := r.RoundUp(max(compute.Scale(observed, b.target), least))
-	if previous >= low && previous <= compute.Scale(target, b.high/b.target) {
-		return previous
-	}
-	return target
-}
 
 // Steady recommends the requests that one would put in Git. They differ from the previous ones
 // only when use has clearly moved.
@@ -83,7 +51,7 @@ func Steady(history *usage.History, previous Recommendation, options Options) Re
 	sampled := !history.Last().IsZero()
 	busy, peak := recentUse(history)
 	if sampled {
-		decide(compute.CPU, cpuBand(), Reason{BusyUse, busy}, busy, leastCPU)
+		decide(compute.CPU, cpuBand(busy), Reason{BusyUse, busy}, busy, leastCPU)
 	}
 
 	window := memoryWindow
@@ -94,14 +62,14 @@ func Steady(history *usage.History, previous Recommendation, options Options) Re
 	}
 	killedAt, afterKill := killNeed(history, window, options)
 	unloaded, underTarget := unloadedNeed(history, options.MemoryTarget)
-	switch {
-	case underTarget > max(afterKill, compute.Scale(peak, memoryBand().low)):
+	switch aroundPeak := memoryBand(peak); {
+	case underTarget > max(afterKill, compute.Scale(peak, aroundPeak.low)):
 		// The band is around the least that will do, so that the request doesn't follow each small rise.
-		decide(compute.Memory, memoryBand(), Reason{Unloaded, unloaded}, underTarget, leastMemory)
-	case afterKill > compute.Scale(peak, memoryBand().target):
-		decide(compute.Memory, memoryBand(), Reason{OOMKill, killedAt}, peak, afterKill)
+		decide(compute.Memory, memoryBand(underTarget), Reason{Unloaded, unloaded}, underTarget, leastMemory)
+	case afterKill > compute.Scale(peak, aroundPeak.target):
+		decide(compute.Memory, aroundPeak, Reason{OOMKill, killedAt}, peak, afterKill)
 	case sampled:
-		decide(compute.Memory, memoryBand(), Reason{Peak, peak}, peak, max(afterKill, leastMemory))
+		decide(compute.Memory, aroundPeak, Reason{Peak, peak}, peak, max(afterKill, leastMemory))
 	default:
 		return next
 	}

@@ -56,12 +56,42 @@ func wantBetween(t *testing.T, what string, got, low, high int64) {
 
 func TestSteadyLeavesModestHeadroom(t *testing.T) {
 	got := fresh(flat(0.5, 1000*mi).feed(&usage.History{}, 0, 2*day))
-	wantBetween(t, "cpu", got.Request[compute.CPU], 520, 560)
-	wantBetween(t, "memory", got.Request[compute.Memory], 1100*mi, 1170*mi)
+	wantBetween(t, "cpu", got.Request[compute.CPU], 550, 585)
+	wantBetween(t, "memory", got.Request[compute.Memory], 1150*mi, 1190*mi)
 	wantBetween(t, "memory limit", got.MemoryLimit, 1200*mi, 1250*mi)
 	if why := got.Explain(compute.CPU); !got.Confident() || !strings.Contains(why, "at busy times") {
 		t.Errorf("doubt %q, reason %q", got.Doubt, why)
 	}
+}
+
+func TestALargerContainerGetsASmallerShareAsHeadroom(t *testing.T) {
+	for _, tc := range []struct {
+		use  compute.Amounts
+		want float64
+	}{
+		{compute.Amounts{100, 200 * mi}, 0.15},
+		{compute.Amounts{1500, 4 * compute.GiB}, 0.10},
+		{compute.Amounts{64_000, 256 * compute.GiB}, 0.05},
+	} {
+		got := fresh(flat(float64(tc.use[compute.CPU])/compute.Core, tc.use[compute.Memory]).feed(&usage.History{}, 0, day))
+		for _, r := range compute.Resources() {
+			// Levels and round numbers account for the rest.
+			wantBetween(t, r.Format(tc.use[r]), got.Request[r], compute.Scale(tc.use[r], 0.99+tc.want), compute.Scale(tc.use[r], 1.04+tc.want))
+		}
+	}
+}
+
+func TestMoreUseNeverGetsLess(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		less := rapid.Int64Range(0, 1<<38).Draw(t, "bytes")
+		more := less + rapid.Int64Range(0, less).Draw(t, "more")
+		request := func(bytes int64) compute.Amounts {
+			return fresh(flat(float64(bytes)/compute.GiB, bytes).feed(&usage.History{}, 0, time.Hour)).Request
+		}
+		if small, large := request(less), request(more); large.Max(small) != large {
+			t.Fatalf("%d bytes get %v, but %d get %v", less, small, more, large)
+		}
+	})
 }
 
 func TestNoDataIsNotIdle(t *testing.T) {

@@ -70,7 +70,7 @@ func followRisesOnAFullNode(s *space) {
 	pinned := s.onNodeOf(3000)
 	s.load("web", 200, 200)
 	s.deployment("neighbour", 1, app("requests: {cpu: 2500m}")+pinned)
-	s.deployment("web", 2, app("requests: {cpu: 220m, memory: 226Mi}")+pinned)
+	s.deployment("web", 2, app("requests: {cpu: 220m, memory: 232Mi}")+pinned)
 	s.awaitPods("neighbour", 1, isReady)
 	s.awaitPods("web", 2, isReady)
 	before := s.uids()
