@@ -1,9 +1,7 @@
 package cluster
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -16,6 +14,7 @@ import (
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/policy"
+	"github.com/snug-k8s/snug/internal/status"
 	"github.com/snug-k8s/snug/internal/workload"
 )
 
@@ -23,30 +22,14 @@ import (
 type Claim struct {
 	policy.Claim
 	client.Object
-	// recommendation is a VPA's, as JSON: its maps of quantities would take ten times the memory.
-	recommendation []byte
+	// Recommended is the recommendation in a VPA's status.
+	Recommended status.Recommended
 }
 
-// VPA returns the claim's object if it is a VerticalPodAutoscaler, or else nil. It lacks its Recommendation.
+// VPA returns the claim's object if it is a VerticalPodAutoscaler, or else nil. Its recommendation is in Recommended.
 func (c *Claim) VPA() *vpav1.VerticalPodAutoscaler {
 	vpa, _ := c.Object.(*vpav1.VerticalPodAutoscaler)
 	return vpa
-}
-
-// Recommendation is the one in a VPA's status, or nil.
-func (c *Claim) Recommendation() (recommendation *vpav1.RecommendedPodResources) {
-	_ = json.Unmarshal(c.recommendation, &recommendation) // it was encoded from this type, or is empty
-	return recommendation
-}
-
-// Recommends reports whether a VPA's status has this recommendation already.
-func (c *Claim) Recommends(recommendation *vpav1.RecommendedPodResources) bool {
-	return bytes.Equal(c.recommendation, pack(recommendation))
-}
-
-func pack(recommendation *vpav1.RecommendedPodResources) []byte {
-	packed, _ := json.Marshal(recommendation) // plain data always encodes
-	return packed
 }
 
 // Autoscaler returns the claim's object if it is an Autoscaler, or else nil.
@@ -62,7 +45,7 @@ func autoscalerOf(object *unstructured.Unstructured) metav1.Object {
 func vpaOf(object *unstructured.Unstructured) metav1.Object {
 	vpa := &vpav1.VerticalPodAutoscaler{}
 	claim := claimOf(object, vpa, policy.OfVPA)
-	claim.recommendation, vpa.Status.Recommendation = pack(vpa.Status.Recommendation), nil
+	claim.Recommended, vpa.Status.Recommendation = status.RecommendedOf(vpa.Status.Recommendation), nil
 	return claim
 }
 

@@ -29,6 +29,7 @@ type Pod struct {
 type family struct {
 	namespace, revision string
 	owners              []metav1.OwnerReference
+	annotations map[string]string
 	containers          []workload.Container
 }
 
@@ -43,7 +44,7 @@ func (s *siblings) podOf(whole *corev1.Pod) *Pod {
 	if hash, mirror := whole.Annotations[corev1.MirrorPodAnnotationKey]; mirror {
 		pod.Annotations = map[string]string{corev1.MirrorPodAnnotationKey: hash}
 	}
-	pod.family = s.join(&family{pod.Namespace, pod.Model.Revision, pod.OwnerReferences, pod.Model.Containers})
+	pod.family = s.join(&family{pod.Namespace, pod.Model.Revision, pod.OwnerReferences, pod.Annotations, pod.Model.Containers})
 	pod.Namespace, pod.Model.Revision = pod.family.namespace, pod.family.revision
 	pod.OwnerReferences, pod.Model.Containers = pod.family.owners, pod.family.containers
 	return pod

@@ -56,7 +56,13 @@ func (v *View) Workloads(namespace string) (_ []*Workload, skipped []Skipped) {
 		w := add(chain)
 		w.Claims = v.addClaims(w.Claims, chain)
 	}
+	// Siblings have the same owners, so only the first is resolved.
+	homes := make(map[*family]*Workload, len(found))
 	for _, pod := range inNamespace[*Pod](v.pods.GetIndexer(), namespace) {
+		if w := homes[pod.family]; w != nil && !pod.Model.Finished {
+			w.Pods = append(w.Pods, pod.Model)
+			continue
+		}
 		chain, err := v.Owners.Resolve(pod)
 		if pod.Model.Finished {
 			if err == nil {
@@ -69,6 +75,7 @@ func (v *View) Workloads(namespace string) (_ []*Workload, skipped []Skipped) {
 			continue
 		}
 		w := add(chain)
+		homes[pod.family] = w
 		if w.Pods = append(w.Pods, pod.Model); len(w.Pods) == 1 && !chain.Links[0].BuiltIn() {
 			w.Claims = v.addClaims(w.Claims, chain)
 		}

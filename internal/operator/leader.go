@@ -140,7 +140,7 @@ func (l *leader) cycle(ctx context.Context) {
 }
 
 // pass learns, plans, acts and reports. Readings are nil where there are no new ones.
-func (l *leader) pass(ctx context.Context, namespace string, readings metricsapi.Readings) *census {
+func (l *leader) pass(ctx context.Context, namespace string, readings *metricsapi.Readings) *census {
 	now, found := l.Clock.Now(), &census{holds: map[plan.Reason]int{}}
 	l.checkClock(now)
 	// Claims are listed first, so that one made during the pass isn't reported as matching nothing.
@@ -153,10 +153,10 @@ func (l *leader) pass(ctx context.Context, namespace string, readings metricsapi
 	checkpoints := &checkpoints{api: l.books}
 	l.disruptions = l.store.disruptions()
 
-	outcomes := map[types.UID][]*outcome{}
+	outcomes, writers := make([]*outcome, 0, len(workloads)), newWriters()
 	for _, w := range workloads {
 		if ctx.Err() != nil {
-			return found
+			break
 		}
 		m := l.store.open(ctx, w.Ref)
 		m.seen, m.disposable = now, w.Kind == "Job" && w.Group == "batch" && len(w.Claims) == 0
@@ -174,12 +174,14 @@ func (l *leader) pass(ctx context.Context, namespace string, readings metricsapi
 		recommended, advice := m.Recommendations, m.Advice
 		m.Recommend(w.Pods, new(authority.Policy()), l.view.Scaler(w), sizing.Options{MinHistory: l.MinHistory, Periodic: w.Periodic})
 		m.outdated = len(w.Claims) > 0 && (m.outdated || m.version == "" || m.Advice != advice || !maps.Equal(m.Recommendations, recommended))
-		o := l.size(ctx, w, m, authority)
-		found.add(w.Pods, rounds, o.holds)
-		for _, claim := range w.Claims {
-			outcomes[claim.GetUID()] = append(outcomes[claim.GetUID()], o)
-		}
+		outcomes = append(outcomes, l.size(ctx, w, m, authority, writers))
+		found.addUse(w.Pods, rounds)
 	}
+	_ = writers.Wait() // a failure is in its workload's holds
+	if ctx.Err() != nil {
+		return found
+	}
+	found.addOutcomes(outcomes)
 	if namespace == metav1.NamespaceAll && l.skew == nil {
 		l.store.markGone(now)
 	}

@@ -69,4 +69,9 @@ func (m *memory) planDigest() [sha256.Size]byte {
 	return sha256.Sum256(encoded)
 }
 
+// mustSave is true while there is something that must not be lost: an OOM kill, seeded history, or a plan that matters to a pod.
+func (m *memory) mustSave(planMatters bool) bool {
+	return m.unusable != nil || m.urgent && !m.disposable || planMatters && m.planDigest() != m.planned
+}
+
 func (m *memory) worthSaving() bool { return m.unsaved && !m.disposable && m.unusable == nil }

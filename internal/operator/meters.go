@@ -65,11 +65,16 @@ type census struct {
 	reserved, used [2]float64
 }
 
-func (c *census) add(pods []*workload.Pod, rounds map[string]*usage.Round, holds plan.Holds) {
-	c.workloads++
-	for _, hold := range holds {
-		c.holds[hold.Reason]++
+func (c *census) addOutcomes(outcomes []*outcome) {
+	c.workloads += len(outcomes)
+	for _, o := range outcomes {
+		for _, hold := range o.holds {
+			c.holds[hold.Reason]++
+		}
 	}
+}
+
+func (c *census) addUse(pods []*workload.Pod, rounds map[string]*usage.Round) {
 	for _, pod := range pods {
 		for i := range pod.Containers {
 			if container := &pod.Containers[i]; pod.Live() && container.Running && container.Role != workload.Init {

@@ -16,7 +16,13 @@ import (
 )
 
 // report keeps the HPA and the status of each claim that snug serves.
-func (l *leader) report(ctx context.Context, claims []*cluster.Claim, outcomes map[types.UID][]*outcome) {
+func (l *leader) report(ctx context.Context, claims []*cluster.Claim, all []*outcome) {
+	outcomes := make(map[types.UID][]*outcome, len(claims))
+	for _, o := range all {
+		for _, claim := range o.workload.Claims {
+			outcomes[claim.GetUID()] = append(outcomes[claim.GetUID()], o)
+		}
+	}
 	writers := newWriters()
 	for _, claim := range claims {
 		if ctx.Err() != nil {
@@ -72,17 +78,12 @@ func withNewStatus(claim *cluster.Claim, findings status.Findings) client.Object
 		autoscaler.Status = next
 		return autoscaler
 	}
-	vpa := claim.VPA()
-	next := findings.OfVPA(vpa)
-	recommendation := next.Recommendation
-	if findings.Upstream != "" {
-		recommendation = claim.Recommendation()
-	}
-	if next.Recommendation = nil; claim.Recommends(recommendation) && equality.Semantic.DeepEqual(next, vpa.Status) {
+	next := findings.OfVPA(claim.VPA(), claim.Recommended)
+	if next == nil {
 		return nil
 	}
-	vpa = vpa.DeepCopy()
-	vpa.Status, vpa.Status.Recommendation = next, recommendation
+	vpa := claim.VPA().DeepCopy()
+	vpa.Status = *next
 	return vpa
 }
 

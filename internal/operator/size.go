@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/snug-k8s/snug/internal/cluster"
@@ -28,8 +29,8 @@ func recommendOnlyHold(kind string) *plan.Hold {
 	return plan.Holdf(plan.RecommendOnly, "snug runs with --recommend-only, so it changes no %s", kind)
 }
 
-// size plans one workload, stores the plan's state, and only then acts on it.
-func (l *leader) size(ctx context.Context, w *cluster.Workload, m *memory, authority cluster.Authority) *outcome {
+// size plans one workload and enacts the plan. The outcome is complete once the writers are done.
+func (l *leader) size(ctx context.Context, w *cluster.Workload, m *memory, authority cluster.Authority, writers *errgroup.Group) *outcome {
 	o := &outcome{workload: w, memory: m, authority: authority, blind: l.blindness(m)}
 	if l.skew != nil {
 		o.holds.Add(l.skew)
@@ -40,33 +41,56 @@ func (l *leader) size(ctx context.Context, w *cluster.Workload, m *memory, autho
 		o.holds = m.holds
 		return o
 	}
-	subject, circumstances := l.view.Subject(w, m.Record, authority.Policy()), l.circumstances(o)
+	p, before := l.decide(ctx, o), m.Plan
+	m.Plan = p.State
+	acts := len(p.Moves) > 0
+	switch mustSave := m.mustSave(acts || m.Plan.Applied != nil || before.Applied != nil); {
+	case !mustSave:
+		l.enact(ctx, o, p)
+	case acts:
+		l.enact(ctx, o, l.commit(ctx, m, p, before))
+	default:
+		// It moves no pod, so no other workload's plan waits on it.
+		writers.Go(func() error {
+			l.enact(ctx, o, l.commit(ctx, m, p, before))
+			return nil
+		})
+	}
+	return o
+}
+
+func (l *leader) decide(ctx context.Context, o *outcome) plan.Plan {
+	subject, circumstances := l.view.Subject(o.workload, o.memory.Record, o.authority.Policy()), l.circumstances(o)
 	p := plan.Decide(subject, circumstances)
 	if move, disruptive := p.Disruptive(); disruptive {
-		if circumstances.NoDisruption = l.mayDisrupt(ctx, w.Namespace, move); circumstances.NoDisruption != nil {
+		if circumstances.NoDisruption = l.mayDisrupt(ctx, o.workload.Namespace, move); circumstances.NoDisruption != nil {
 			p = plan.Decide(subject, circumstances)
 		}
 	}
-
 	if l.RecommendOnly && !o.asksForChange() {
 		p.Holds = slices.DeleteFunc(p.Holds, func(hold plan.Hold) bool { return hold.Reason == plan.RecommendOnly })
 	}
+	return p
+}
 
-	before, acts := m.Plan, len(p.Moves) > 0
-	m.Plan = p.State
-	if err := l.store.commit(ctx, m, acts || m.Plan.Applied != nil || before.Applied != nil); err != nil {
+// commit stores a plan's state, and returns what may then be done: the plan, or nothing.
+func (l *leader) commit(ctx context.Context, m *memory, p plan.Plan, before plan.State) plan.Plan {
+	if err := l.store.save(ctx, m); err != nil {
 		m.Plan.Applied, m.Plan.Step, m.Plan.Disruption = before.Applied, before.Step, before.Disruption
-		p = plan.Plan{Holds: plan.Holds{*plan.Holdf(plan.RecordUnusable, "nothing changes: %v", err)}}
+		return plan.Plan{Holds: plan.Holds{*plan.Holdf(plan.RecordUnusable, "nothing changes: %v", err)}}
 	}
+	return p
+}
+
+func (l *leader) enact(ctx context.Context, o *outcome, p plan.Plan) {
 	if p.Announce != "" {
-		l.events.onClaim(authority.Winner, w, corev1.EventTypeNormal, "Shrinking", p.Announce)
+		l.events.onClaim(o.authority.Winner, o.workload, corev1.EventTypeNormal, "Shrinking", p.Announce)
 	}
 	for _, move := range p.Moves {
-		p.Holds.Add(l.carryOut(ctx, w, m, authority.Winner, move))
+		p.Holds.Add(l.carryOut(ctx, o.workload, o.memory, o.authority.Winner, move))
 	}
 	o.holds = p.Holds
 	l.announce(o)
-	return o
 }
 
 func (l *leader) circumstances(o *outcome) plan.Circumstances {

@@ -122,14 +122,6 @@ func (s *store) save(ctx context.Context, m *memory) error {
 	return nil
 }
 
-// commit saves what must not be lost: an OOM kill, seeded history, and a plan that matters to a pod.
-func (s *store) commit(ctx context.Context, m *memory, planMatters bool) error {
-	if m.unusable != nil || m.urgent && !m.disposable || planMatters && m.planDigest() != m.planned {
-		return s.save(ctx, m)
-	}
-	return nil
-}
-
 func (s *store) disruptions() (count int) {
 	for _, m := range s.memories {
 		if m.Plan.Disruption != nil && !m.Plan.Disruption.Overdue(s.Clock.Now()) && m.GoneSince.IsZero() {

@@ -150,11 +150,9 @@ func compareWithVPA(ctx context.Context, view *cluster.View, found *cluster.Work
 	for i := range w.Containers {
 		c := &w.Containers[i]
 		c.VPA = &report.VPA{Name: claim.Name}
-		if recommendation := claim.Recommendation(); recommendation != nil {
-			for _, upstream := range recommendation.ContainerRecommendations {
-				if target := compute.AmountsOf(upstream.Target); upstream.ContainerName == c.Container.Name {
-					c.VPA.TargetCores, c.VPA.TargetBytes = report.Cores(target[compute.CPU]), target[compute.Memory]
-				}
+		for _, upstream := range claim.Recommended {
+			if upstream.Name == c.Container.Name {
+				c.VPA.TargetCores, c.VPA.TargetBytes = report.Cores(upstream.Target[compute.CPU]), upstream.Target[compute.Memory]
 			}
 		}
 		if claim.Acts() && c.Size.Request != c.Now.Request {

@@ -3,6 +3,7 @@ package metricsapi
 
 import (
 	"context"
+	"encoding/json"
 	"sync"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
+	metricsv1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 	metrics "k8s.io/metrics/pkg/client/clientset/versioned/typed/metrics/v1beta1"
 
 	"github.com/snug-k8s/snug/internal/compute"
@@ -25,7 +27,7 @@ const (
 
 // Source reads the metrics API.
 type Source struct {
-	client metrics.PodMetricsesGetter
+	client rest.Interface
 }
 
 // New returns a Source for a cluster.
@@ -34,7 +36,10 @@ func New(config *rest.Config) (*Source, error) {
 	config.AcceptContentTypes, config.Timeout = runtime.ContentTypeProtobuf+","+runtime.ContentTypeJSON, 30*time.Second
 	config.QPS = -1 // piecesInFlight sets the pace
 	client, err := metrics.NewForConfig(config)
-	return &Source{client}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Source{client.RESTClient()}, nil
 }
 
 // Extent is how large a cluster is.
@@ -55,24 +60,38 @@ func (e Extent) pieces() []string {
 }
 
 // Read fetches every pod's usage.
-func (s *Source) Read(ctx context.Context, cluster Extent) (Readings, error) {
+func (s *Source) Read(ctx context.Context, cluster Extent) (*Readings, error) {
 	var mu sync.Mutex
-	readings := make(Readings, cluster.Pods)
+	readings := newReadings(cluster)
 	pieces, ctx := errgroup.WithContext(ctx)
 	pieces.SetLimit(piecesInFlight)
 	for _, namespace := range cluster.pieces() {
 		pieces.Go(func() error {
-			list, err := s.client.PodMetricses(namespace).List(ctx, metav1.ListOptions{})
-			if err == nil {
-				mu.Lock()
-				defer mu.Unlock()
-				readings.add(list.Items, cluster.LargestNode)
+			list, err := s.fetch(ctx, namespace)
+			if err != nil {
+				return err
 			}
-			return err
+			mu.Lock()
+			defer mu.Unlock()
+			return readings.addList(list)
 		})
 	}
 	if err := pieces.Wait(); err != nil {
 		return nil, err
 	}
 	return readings, nil
+}
+
+// fetch returns a PodMetricsList as protobuf, which metrics-server speaks and another server may not.
+func (s *Source) fetch(ctx context.Context, namespace string) ([]byte, error) {
+	var answer runtime.Unknown
+	err := s.client.Get().NamespaceIfScoped(namespace, namespace != metav1.NamespaceAll).Resource("pods").Do(ctx).Into(&answer)
+	if err != nil || answer.ContentType != runtime.ContentTypeJSON {
+		return answer.Raw, err
+	}
+	var list metricsv1.PodMetricsList
+	if err := json.Unmarshal(answer.Raw, &list); err != nil {
+		return nil, err
+	}
+	return list.Marshal()
 }

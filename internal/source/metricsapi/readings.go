@@ -1,10 +1,8 @@
 package metricsapi
 
 import (
+	"hash/maphash"
 	"time"
-
-	"k8s.io/apimachinery/pkg/types"
-	metricsv1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/usage"
@@ -17,60 +15,62 @@ const (
 	maxLead = time.Minute
 )
 
-// Readings hold the newest usage of each pod.
-type Readings map[types.NamespacedName]reading
-
-type reading struct {
-	at         time.Time
-	window     time.Duration
-	containers []containerReading
+// Readings hold the newest usage of each container. Names are kept as hashes, so that a cluster's
+// readings are one table with nothing in it for the garbage collector to follow.
+type Readings struct {
+	seed        maphash.Seed
+	byName      map[uint64]reading
+	largestNode compute.Amounts
 }
 
-type containerReading struct {
-	name  string
-	cores float64
-	bytes int64
+type containerName struct{ namespace, pod, container string }
+
+type reading struct {
+	unixSeconds int64
+	window      time.Duration
+	cores       float64
+	bytes       int64
+}
+
+func newReadings(cluster Extent) *Readings {
+	return &Readings{maphash.MakeSeed(), make(map[uint64]reading, cluster.Pods), cluster.LargestNode}
 }
 
 // add leaves out use far above what any node has, which only a faulty source reports.
-func (r Readings) add(pods []metricsv1.PodMetrics, largestNode compute.Amounts) {
-	for i := range pods {
-		pod := &pods[i]
-		containers := make([]containerReading, 0, len(pod.Containers))
-		for _, c := range pod.Containers {
-			cpu, memory := c.Usage[compute.CPU.Name()], c.Usage[compute.Memory.Name()]
-			used := containerReading{c.Name, cpu.AsApproximateFloat64(), compute.Memory.Amount(memory)}
-			if largestNode == (compute.Amounts{}) || used.within(largestNode) {
-				containers = append(containers, used)
-			}
-		}
-		r[types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}] = reading{pod.Timestamp.Time, pod.Window.Duration, containers}
+func (r *Readings) add(name containerName, read reading) {
+	if r.largestNode == (compute.Amounts{}) || read.within(r.largestNode) {
+		r.byName[maphash.Comparable(r.seed, name)] = read
 	}
 }
 
 // Rounds gathers a round per container from a workload's pods. It leaves out readings that are
 // stale, absurd, of a container that isn't running, or of an earlier pod with the same name.
-func (r Readings) Rounds(namespace string, pods []*workload.Pod, now time.Time, interval time.Duration) map[string]*usage.Round {
+func (r *Readings) Rounds(namespace string, pods []*workload.Pod, now time.Time, interval time.Duration) map[string]*usage.Round {
+	if r == nil {
+		return nil
+	}
 	rounds := map[string]*usage.Round{}
 	for _, pod := range pods {
-		read := r[types.NamespacedName{Namespace: namespace, Name: pod.Name}]
-		if !pod.Live() || read.at.Before(pod.Created) || now.Sub(read.at) > maxAge || read.at.Sub(now) > maxLead {
-			continue
-		}
-		for _, used := range read.containers {
-			sample := usage.Sample{Pod: pod.Name, Cores: used.cores, Bytes: used.bytes}
-			// A running container always holds some memory, so none means a missing reading.
-			if c := pod.Container(used.name); c == nil || c.Role == workload.Init || !c.Running || sample.Bytes == 0 || !sample.Plausible() || !used.within(ceilingOf(c)) {
+		for i := range pod.Containers {
+			c := &pod.Containers[i]
+			if !pod.Live() || c.Role == workload.Init || !c.Running {
 				continue
 			}
-			round := rounds[used.name]
+			read := r.byName[maphash.Comparable(r.seed, containerName{namespace, pod.Name, c.Name})]
+			at, sample := time.Unix(read.unixSeconds, 0), usage.Sample{Pod: pod.Name, Cores: read.cores, Bytes: read.bytes}
+			current := !at.Before(pod.Created) && now.Sub(at) <= maxAge && at.Sub(now) <= maxLead
+			// A running container always holds some memory, so none means a missing reading.
+			if !current || sample.Bytes == 0 || !sample.Plausible() || !read.within(ceilingOf(c)) {
+				continue
+			}
+			round := rounds[c.Name]
 			if round == nil {
 				// Twice the interval allows for jitter. A longer wait is a gap.
 				round = &usage.Round{Span: max(2*interval, read.window), Samples: make([]usage.Sample, 0, len(pods))}
-				rounds[used.name] = round
+				rounds[c.Name] = round
 			}
-			if round.Samples = append(round.Samples, sample); read.at.After(round.Time) {
-				round.Time = read.at
+			if round.Samples = append(round.Samples, sample); at.After(round.Time) {
+				round.Time = at
 			}
 		}
 	}
@@ -78,8 +78,8 @@ func (r Readings) Rounds(namespace string, pods []*workload.Pod, now time.Time, 
 }
 
 // within allows twice a ceiling, for the rounding of a source and what a node keeps back.
-func (c containerReading) within(ceiling compute.Amounts) bool {
-	return c.cores*compute.Core <= 2*float64(ceiling[compute.CPU]) && float64(c.bytes) <= 2*float64(ceiling[compute.Memory])
+func (r reading) within(ceiling compute.Amounts) bool {
+	return r.cores*compute.Core <= 2*float64(ceiling[compute.CPU]) && float64(r.bytes) <= 2*float64(ceiling[compute.Memory])
 }
 
 // ceilingOf is the most that the kernel can have allowed the container.

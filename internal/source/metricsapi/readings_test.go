@@ -4,9 +4,6 @@ import (
 	"testing"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	metricsv1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
-
 	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/workload"
 )
@@ -32,11 +29,8 @@ func TestOnlyBelievableReadingsBecomeSamples(t *testing.T) {
 	} {
 		size := compute.Size{Limit: compute.Amounts{compute.Memory: compute.GiB}}
 		pod := &workload.Pod{Name: "web-0", Created: now.Add(-tc.podAge), Containers: []workload.Container{{Name: "app", Running: !tc.stopped, Actual: size, Original: size}}}
-		readings := Readings{}
-		readings.add([]metricsv1.PodMetrics{{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web-0"},
-			Timestamp:  metav1.NewTime(now.Add(-tc.age)), Containers: []metricsv1.ContainerMetrics{{Name: "app", Usage: tc.used.List()}},
-		}}, compute.Amounts{64 * compute.Core, 256 * compute.GiB})
+		readings := newReadings(Extent{LargestNode: compute.Amounts{64 * compute.Core, 256 * compute.GiB}})
+		readings.add(containerName{"shop", "web-0", "app"}, reading{now.Add(-tc.age).Unix(), 0, float64(tc.used[compute.CPU]) / compute.Core, tc.used[compute.Memory]})
 		if got := readings.Rounds("shop", []*workload.Pod{pod}, now, time.Minute); len(got) != tc.want {
 			t.Errorf("%s: %d rounds, want %d", name, len(got), tc.want)
 		}

@@ -1,0 +1,92 @@
+package status
+
+import (
+	"cmp"
+	"slices"
+
+	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
+
+	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/plan"
+)
+
+// Recommended is a VPA's recommendation without its maps of quantities, which take thirty times the memory.
+type Recommended []RecommendedContainer
+
+// RecommendedContainer is one container's part of it.
+type RecommendedContainer struct {
+	Name                           string
+	Target, Lower, Upper, Uncapped compute.Amounts
+}
+
+// RecommendedOf reads a VPA's recommendation, which may be nil.
+func RecommendedOf(resources *vpav1.RecommendedPodResources) (all Recommended) {
+	if resources == nil {
+		return nil
+	}
+	for _, c := range resources.ContainerRecommendations {
+		all = append(all, RecommendedContainer{
+			c.ContainerName, compute.AmountsOf(c.Target), compute.AmountsOf(c.LowerBound), compute.AmountsOf(c.UpperBound), compute.AmountsOf(c.UncappedTarget),
+		})
+	}
+	return all
+}
+
+func (all Recommended) resources() *vpav1.RecommendedPodResources {
+	if len(all) == 0 {
+		return nil
+	}
+	resources := &vpav1.RecommendedPodResources{}
+	for _, c := range all {
+		resources.ContainerRecommendations = append(resources.ContainerRecommendations, vpav1.RecommendedContainerResources{
+			ContainerName: c.Name, Target: c.Target.List(), LowerBound: c.Lower.List(), UpperBound: c.Upper.List(), UncappedTarget: c.Uncapped.List(),
+		})
+	}
+	return resources
+}
+
+// Band is the range around a target in which a request is good enough to leave.
+func Band(target compute.Amounts) (lower, upper compute.Amounts) {
+	for _, r := range compute.Resources() {
+		lower[r], upper[r] = min(r.RoundUp(compute.Scale(target[r], 0.9)), target[r]), r.RoundUp(compute.Scale(target[r], 1.15))
+	}
+	return lower, upper
+}
+
+// recommended has room for one size per container, so of several workloads the largest shows.
+func (f *Findings) recommended() (all Recommended) {
+	for _, w := range f.Workloads {
+		for _, goal := range w.Goals {
+			if goal.Size.Request == (compute.Amounts{}) {
+				continue
+			}
+			name := goal.Container.Name
+			i, known := slices.BinarySearchFunc(all, name, func(c RecommendedContainer, name string) int { return cmp.Compare(c.Name, name) })
+			if !known {
+				all = slices.Insert(all, i, RecommendedContainer{Name: name})
+			}
+			f.raise(&all[i], &goal)
+		}
+	}
+	return all
+}
+
+func (f *Findings) raise(c *RecommendedContainer, goal *plan.Goal) {
+	for r, request := range goal.Size.Request {
+		if request == 0 {
+			continue
+		}
+		c.Uncapped[r] = max(c.Uncapped[r], cmp.Or(goal.Recommendation.Request[r], request))
+		// Upstream applies any target at once, so one in doubt must not be a shrink.
+		if f.AppliedByUpstream && !goal.Recommendation.Confident() {
+			request = max(request, goal.Current[r])
+		}
+		c.Target[r] = max(c.Target[r], request)
+	}
+	c.Lower, c.Upper = Band(c.Target)
+	for r, rule := range f.Claim.Policy.For(c.Name).Resource {
+		if c.Target[r] != 0 {
+			c.Lower[r], c.Upper[r] = min(rule.Bound(c.Lower[r]), c.Target[r]), max(rule.Bound(c.Upper[r]), c.Target[r])
+		}
+	}
+}
