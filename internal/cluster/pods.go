@@ -29,7 +29,7 @@ type Pod struct {
 type family struct {
 	namespace, revision string
 	owners              []metav1.OwnerReference
-	annotations map[string]string
+	annotations         map[string]string
 	containers          []workload.Container
 }
 

@@ -1,8 +1,10 @@
 package sizing
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/snug-k8s/snug/internal/compute"
@@ -95,4 +97,39 @@ func (d *demand) peak() (peak float64) {
 		peak = max(peak, h.peak)
 	}
 	return peak
+}
+
+// durationCurve is the demand in rising order, with running sums, so that what an HPA would have done
+// with a request takes two searches instead of a walk through the hours.
+type durationCurve []loadPoint
+
+type loadPoint struct {
+	millicores float64
+	// hours and millicoreHours are sums up to and with this point.
+	hours, millicoreHours float64
+}
+
+func (d *demand) curve() durationCurve {
+	curve := make(durationCurve, 1, 1+2*len(d.hours))
+	for _, h := range d.hours {
+		// An HPA scales in slowly, so it spends part of an hour at what the hour's peak took.
+		curve = append(curve, loadPoint{millicores: h.mean, hours: 0.75 * h.weight}, loadPoint{millicores: h.peak, hours: 0.25 * h.weight})
+	}
+	slices.SortFunc(curve[1:], func(a, b loadPoint) int { return cmp.Compare(a.millicores, b.millicores) })
+	for i := 1; i < len(curve); i++ {
+		point, before := &curve[i], curve[i-1]
+		point.hours, point.millicoreHours = before.hours+point.hours, before.millicoreHours+point.hours*point.millicores
+	}
+	return curve
+}
+
+// podHours is how many pods an HPA runs for how long, if each carries so many millicores.
+func (c durationCurve) podHours(perPod, fewest, most float64) float64 {
+	const roundingUp = 0.5 // of a pod, on average
+	upTo := func(pods float64) loadPoint {
+		return c[sort.Search(len(c)-1, func(i int) bool { return c[i+1].millicores > (pods-roundingUp)*perPod })]
+	}
+	low, high, all := upTo(fewest), upTo(most), c[len(c)-1]
+	between := (high.millicoreHours-low.millicoreHours)/perPod + roundingUp*(high.hours-low.hours)
+	return fewest*low.hours + between + most*(all.hours-high.hours)
 }

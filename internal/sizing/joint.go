@@ -79,6 +79,7 @@ type joint struct {
 	scaler *horizontal.Scaler
 	target float64
 	demand demand
+	loads  durationCurve
 	// counted are the containers in the metric. free are those that may move, and fixed is the request of the others.
 	counted, free []*Member
 	fixed         int64
@@ -113,6 +114,7 @@ func (j *joint) size(options Options) (advice string) {
 	lacking := slices.ContainsFunc(j.free, func(m *Member) bool { return m.Present == 0 })
 	unsafe := lacking || float64(present) < j.leastSafe()
 	if len(j.free) > 0 && (unsafe || confident) {
+		j.loads = j.demand.curve()
 		if best := j.cheapest(float64(present), confident); unsafe || j.cost(best) <= (1-worthMoving)*j.cost(float64(present)) {
 			j.share(best)
 		}
@@ -130,25 +132,9 @@ func (j *joint) leastSafe() float64 {
 }
 
 // cost replays the HPA over the history, and prices whole pods.
-func (j *joint) cost(request float64) (cost float64) {
-	podsPerMillicore := 1 / max(j.target*request-j.demand.idle, 1e-6)
-	fewest, most := float64(j.scaler.MinReplicas), float64(j.scaler.MaxReplicas)
-	replicas := func(demand float64) float64 {
-		// Rounding up adds half a pod on average.
-		switch pods := demand*podsPerMillicore + 0.5; {
-		case pods > most:
-			return most
-		case pods < fewest:
-			return fewest
-		default:
-			return pods
-		}
-	}
-	for _, h := range j.demand.hours {
-		// An HPA scales in slowly, so it spends part of an hour at what the hour's peak took.
-		cost += h.weight * (0.75*replicas(h.mean) + 0.25*replicas(h.peak))
-	}
-	return cost * (request + j.rest)
+func (j *joint) cost(request float64) float64 {
+	perPod := max(j.target*request-j.demand.idle, 1e-6)
+	return j.loads.podHours(perPod, float64(j.scaler.MinReplicas), float64(j.scaler.MaxReplicas)) * (request + j.rest)
 }
 
 // cheapest tries safe requests 3% apart.

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/horizontal"
 	"github.com/snug-k8s/snug/internal/usage"
@@ -114,5 +116,31 @@ func TestAnUnloadedPodStaysUnderAMemoryTarget(t *testing.T) {
 	wantBetween(t, "memory", got.Request[compute.Memory], 1050*mi, 1200*mi)
 	if again := Steady(h, got, Options{MemoryTarget: 0.6}); again != got || got.Reason[compute.Memory].Basis != Unloaded {
 		t.Errorf("%+v became %+v", got, again)
+	}
+}
+
+func TestTheDurationCurveCountsPodsAsAWalkThroughTheHoursDoes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		fewest := rapid.IntRange(1, 10).Draw(t, "fewest")
+		most, perPod := rapid.IntRange(fewest, 50).Draw(t, "most"), rapid.Float64Range(1, 2000).Draw(t, "perPod")
+		pods := func(load float64) float64 { return min(max(load/perPod+0.5, float64(fewest)), float64(most)) }
+		var d demand
+		var want float64
+		for _, mean := range rapid.SliceOf(rapid.Float64Range(0, 20_000)).Draw(t, "means") {
+			h := demandHour{weight: rapid.Float64Range(0.1, 1).Draw(t, "weight"), mean: mean, peak: 1.5 * mean}
+			d.hours, want = append(d.hours, h), want+h.weight*(0.75*pods(h.mean)+0.25*pods(h.peak))
+		}
+		if got := d.curve().podHours(perPod, float64(fewest), float64(most)); math.Abs(got-want) > 1e-6 {
+			t.Fatalf("%v pod hours, want %v", got, want)
+		}
+	})
+}
+
+func BenchmarkBesideHPA(b *testing.B) {
+	history := dailyCycle(1).feed(&usage.History{}, 0, 14*day)
+	scaler := &horizontal.Scaler{MinReplicas: 2, MaxReplicas: 50, Metrics: []horizontal.Utilization{{Target: 0.7}}}
+	for b.Loop() {
+		pod := []Member{{Name: "app", History: history, Present: 2000, Memory: 500 * mi}, {Name: "proxy", History: history, Present: 2000, Memory: 500 * mi}}
+		BesideHPA(pod, scaler, Options{MinHistory: day})
 	}
 }

@@ -80,8 +80,8 @@ func (f *Findings) doubt() string {
 type vpaStatus struct {
 	vpav1.VerticalPodAutoscalerStatus
 	recommended Recommended
-	generation int64
-	now        metav1.Time
+	generation  int64
+	now         metav1.Time
 }
 
 func (s *vpaStatus) set(conditionType vpav1.VerticalPodAutoscalerConditionType, v verdict) {

@@ -37,7 +37,7 @@ type api struct {
 	served                 map[schema.GroupVersion]*metav1.APIResourceList
 }
 
-func newAPI(f *fleet, mode vpav1.UpdateMode, clock clock.PassiveClock) *api {
+func newAPI(f *fleet, o options, clock clock.PassiveClock) *api {
 	a := &api{ServeMux: http.NewServeMux(), fleet: f, clock: clock, served: map[schema.GroupVersion]*metav1.APIResourceList{}}
 	a.HandleFunc("/version", func(w http.ResponseWriter, _ *http.Request) { answer(w, version.Info{GitVersion: "v1.34.0"}) })
 	a.HandleFunc("/api", func(w http.ResponseWriter, _ *http.Request) { answer(w, metav1.APIVersions{Versions: []string{"v1"}}) })
@@ -48,7 +48,8 @@ func newAPI(f *fleet, mode vpav1.UpdateMode, clock clock.PassiveClock) *api {
 	core, started, histories := corev1.SchemeGroupVersion, clock.Now().Add(-time.Hour), f.histories(clock.Now())
 	a.podFeed = a.serve(core.WithKind("Pod"), f.pods(), func(p int) object { return a.pod(p, started) })
 	a.podFeed.mediaType, a.podFeed.blank = runtime.ContentTypeProtobuf, func() object { return &corev1.Pod{TypeMeta: typeOf(core.WithKind("Pod"))} }
-	a.vpas = a.serve(vpav1.SchemeGroupVersion.WithKind("VerticalPodAutoscaler"), f.workloads, func(w int) object { return f.vpa(w, mode) })
+	a.vpas = a.serve(vpav1.SchemeGroupVersion.WithKind("VerticalPodAutoscaler"), f.workloads, func(w int) object { return f.vpa(w, vpav1.UpdateMode(o.feedMode)) })
+	a.serve(autoscalingv2.SchemeGroupVersion.WithKind("HorizontalPodAutoscaler"), min(o.feedHPAs, f.workloads), func(w int) object { return f.hpa(w) })
 	a.records = a.serve(snugv1.GroupVersion().WithKind("WorkloadRecord"), f.workloads, func(w int) object { return a.record(w, histories[w%profiles]) })
 	a.serve(core.WithKind("Node"), f.pods()/podsPerNode, func(n int) object {
 		return &corev1.Node{TypeMeta: typeOf(core.WithKind("Node")), ObjectMeta: metav1.ObjectMeta{Name: nodeName(n)}}
@@ -71,7 +72,6 @@ func newAPI(f *fleet, mode vpav1.UpdateMode, clock clock.PassiveClock) *api {
 	}
 	for _, kind := range []schema.GroupVersionKind{
 		core.WithKind("ConfigMap"), core.WithKind("LimitRange"), core.WithKind("ResourceQuota"), snugv1.GroupVersion().WithKind("Autoscaler"),
-		autoscalingv2.SchemeGroupVersion.WithKind("HorizontalPodAutoscaler"),
 		{Group: "coordination.k8s.io", Version: "v1", Kind: "Lease"},
 	} {
 		a.serve(kind, 0, nil)

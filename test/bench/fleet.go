@@ -12,11 +12,16 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 	"sigs.k8s.io/yaml"
+
+	snugv1 "github.com/snug-k8s/snug/api/v1"
+	"github.com/snug-k8s/snug/internal/horizontal"
+	"github.com/snug-k8s/snug/internal/workload"
 )
 
 //go:embed pod.yaml
@@ -78,11 +83,13 @@ func (f *fleet) replicaSetSuffix() string {
 	return "-" + f.template.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
 }
 
-func (f *fleet) podMeta(p int) metav1.ObjectMeta {
+func (f *fleet) podSuffix(p int) string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.meta(p/replicas, fmt.Sprintf("%s-%d%04d", f.replicaSetSuffix(), p%replicas, f.replaced[p]))
+	return fmt.Sprintf("%s-%d%04d", f.replicaSetSuffix(), p%replicas, f.replaced[p])
 }
+
+func (f *fleet) podMeta(p int) metav1.ObjectMeta { return f.meta(p/replicas, f.podSuffix(p)) }
 
 func ownedBy(kind string, owner metav1.ObjectMeta) []metav1.OwnerReference {
 	return []metav1.OwnerReference{*metav1.NewControllerRef(&owner, appsv1.SchemeGroupVersion.WithKind(kind))}
@@ -134,5 +141,18 @@ func (f *fleet) vpa(w int, mode vpav1.UpdateMode) *vpav1.VerticalPodAutoscaler {
 			TargetRef:    &autoscalingv1.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: meta.Name},
 			UpdatePolicy: &vpav1.PodUpdatePolicy{UpdateMode: &mode},
 		},
+	}
+}
+
+func (f *fleet) hpa(w int) *autoscalingv2.HorizontalPodAutoscaler {
+	meta := f.meta(w, "")
+	meta.UID, meta.Labels = "hpa-"+meta.UID[4:], nil
+	return &autoscalingv2.HorizontalPodAutoscaler{
+		TypeMeta:   typeOf(autoscalingv2.SchemeGroupVersion.WithKind("HorizontalPodAutoscaler")),
+		ObjectMeta: meta,
+		Spec: horizontal.Spec(
+			&snugv1.Horizontal{MinReplicas: new(int32(2)), MaxReplicas: 4 * replicas, TargetCPUUtilization: new(int32(70))},
+			workload.Link{Ref: workload.Ref{Kind: "Deployment", Name: meta.Name}, APIVersion: "apps/v1"},
+		),
 	}
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/wait"
-	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 	clocktesting "k8s.io/utils/clock/testing"
@@ -50,7 +49,7 @@ func (h *hurried) nextMinute() {
 // The figures are of the whole process, so they include the feed.
 func scale(ctx context.Context, f *fleet, o options) error {
 	clock := &hurried{tickers: clocktesting.NewFakeClock(time.Now()), lastTick: time.Now()}
-	feed := newAPI(f, vpav1.UpdateMode(o.feedMode), clock)
+	feed := newAPI(f, o, clock)
 	server := httptest.NewServer(feed)
 	defer server.Close()
 	address, err := freeAddress(ctx)

@@ -30,17 +30,20 @@ func (f *fleet) used(w, container int, noise *rand.Rand) compute.Amounts {
 
 // podMetrics answers as metrics-server does: in protobuf, with each pod's labels, and without pages.
 func (f *fleet) podMetrics(clock clock.PassiveClock) http.HandlerFunc {
+	numbers := map[string][]int{}
+	for n := range f.namespaces {
+		numbers[namespaceName(n)], numbers[metav1.NamespaceAll] = []int{n}, append(numbers[metav1.NamespaceAll], n)
+	}
 	return func(w http.ResponseWriter, request *http.Request) {
-		now := metav1.NewTime(clock.Now())
+		now, namespaces := metav1.NewTime(clock.Now()), numbers[request.PathValue("namespace")]
 		list := &metricsv1.PodMetricsList{TypeMeta: metav1.TypeMeta{APIVersion: metricsv1.SchemeGroupVersion.String(), Kind: "PodMetricsList"}}
-		for n := range f.namespaces {
-			if namespace := request.PathValue("namespace"); namespace != metav1.NamespaceAll && namespace != namespaceName(n) {
-				continue
-			}
+		list.Items = make([]metricsv1.PodMetrics, 0, len(namespaces)*f.pods()/f.namespaces)
+		for _, n := range namespaces {
 			noise := rand.New(rand.NewPCG(uint64(n), uint64(now.Unix())))
 			for workload := n; workload < f.workloads; workload += f.namespaces {
+				owner := f.meta(workload, "")
 				for replica := range replicas {
-					list.Items = append(list.Items, f.reading(workload*replicas+replica, now, noise))
+					list.Items = append(list.Items, f.reading(owner, workload*replicas+replica, now, noise))
 				}
 			}
 		}
@@ -49,10 +52,9 @@ func (f *fleet) podMetrics(clock clock.PassiveClock) http.HandlerFunc {
 	}
 }
 
-func (f *fleet) reading(p int, now metav1.Time, noise *rand.Rand) metricsv1.PodMetrics {
-	meta := f.podMeta(p)
+func (f *fleet) reading(owner metav1.ObjectMeta, p int, now metav1.Time, noise *rand.Rand) metricsv1.PodMetrics {
 	reading := metricsv1.PodMetrics{
-		ObjectMeta: metav1.ObjectMeta{Namespace: meta.Namespace, Name: meta.Name, Labels: meta.Labels, CreationTimestamp: now},
+		ObjectMeta: metav1.ObjectMeta{Namespace: owner.Namespace, Name: owner.Name + f.podSuffix(p), Labels: owner.Labels, CreationTimestamp: now},
 		Timestamp:  now, Window: metav1.Duration{Duration: 15 * time.Second},
 	}
 	for i, c := range f.template.Spec.Containers {
