@@ -28,7 +28,7 @@ func (v *View) watchOwner(ctx context.Context, kind schema.GroupVersionKind, res
 	f := v.metadataOnly(resource, v.options.Namespace)
 	f.handler = handle(func(before, after *metav1.ObjectMeta) {
 		if before != nil && (after == nil || after.UID != before.UID) {
-			v.Owners.Delete(before.UID, v.options.Clock.Now())
+			v.Owners.Delete(before, v.options.Clock.Now())
 		}
 		if after != nil {
 			v.Owners.Put(kind, after)

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -50,3 +51,6 @@ func (v *View) Room(namespace string, pod *workload.Pod) plan.Room {
 func (v *View) Namespace(name string) (metav1.Object, bool) {
 	return get[*metav1.ObjectMeta](v.namespaces, name)
 }
+
+// Namespaces lists all their names, in order.
+func (v *View) Namespaces() []string { return slices.Sorted(slices.Values(v.namespaces.ListKeys())) }

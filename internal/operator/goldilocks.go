@@ -23,6 +23,12 @@ type generator struct {
 	kept  map[types.UID]bool
 }
 
+// announcement is the last sign of a running Goldilocks, and the VPAs that have had an event of it.
+type announcement struct {
+	sign string
+	told map[types.UID]bool
+}
+
 func (l *leader) generateVPAs(ctx context.Context, claims []*cluster.Claim, workloads []*cluster.Workload) {
 	facts := l.view.Facts()
 	if l.RecommenderName != policy.DefaultRecommender || !facts.HasVPAs {
@@ -50,14 +56,14 @@ func (l *leader) generateVPAs(ctx context.Context, claims []*cluster.Claim, work
 }
 
 func (g *generator) standBy(claims []*cluster.Claim, sign string) {
-	if g.goldilocksSign == sign {
-		return
-	}
-	g.goldilocksSign = sign
 	message := "Goldilocks is running (" + sign + "), so snug makes, changes and deletes no generated VPA: remove it to let snug take over"
-	g.Log.Info(message)
+	if g.goldilocks.sign != sign {
+		g.goldilocks = announcement{sign, map[types.UID]bool{}}
+		g.Log.Info(message)
+	}
 	for _, claim := range claims {
-		if claim.Origin == policy.FromGoldilocks {
+		if claim.Origin == policy.FromGoldilocks && !g.goldilocks.told[claim.GetUID()] {
+			g.goldilocks.told[claim.GetUID()] = true
 			g.events.recorder.Event(claim.Object, "Warning", "GoldilocksRunning", message)
 		}
 	}

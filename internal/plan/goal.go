@@ -50,7 +50,7 @@ func (g *Goal) Explain(r compute.Resource) string {
 func (s *Subject) Goals() []Goal {
 	pod, targets := s.Model(), s.goalTargets()
 	fit := s.fitAsNew(pod, targets)
-	var goals []Goal
+	goals := make([]Goal, 0, len(targets))
 	for i, c := range pod.Containers {
 		target, sized := targets[c.Name]
 		if !sized {

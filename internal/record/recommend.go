@@ -14,9 +14,11 @@ import (
 
 // Recommend brings the recommendations up to date with the histories. The scaler is nil without an HPA.
 func (r *Record) Recommend(pods []*workload.Pod, p *policy.Policy, scaler *horizontal.Scaler, options sizing.Options) {
-	model := r.Plan.Template.Pod()
+	var model *workload.Pod
 	if len(pods) > 0 {
 		model = plan.Newest(pods)
+	} else {
+		model = r.Plan.Template.Pod()
 	}
 	next := make(map[string]sizing.Recommendation, len(r.Histories))
 	for name, history := range r.Histories {

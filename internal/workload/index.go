@@ -26,22 +26,31 @@ const (
 
 // Index holds the owners of pods. A lookup costs one map read per link. It is safe for concurrent use.
 type Index struct {
-	mu            sync.RWMutex
-	owners        map[types.UID]Link
-	deleted       map[types.UID]time.Time
+	mu sync.RWMutex
+	// owners are kept by namespace, across which a UID is no proof: anyone can write an owner reference.
+	owners        map[string]map[types.UID]Link
+	deleted       map[types.UID]deletion
 	replicasPaths map[schema.GroupKind]string
+}
+
+type deletion struct {
+	namespace string
+	at        time.Time
 }
 
 // NewIndex returns an empty Index.
 func NewIndex() *Index {
-	return &Index{owners: map[types.UID]Link{}, deleted: map[types.UID]time.Time{}, replicasPaths: map[schema.GroupKind]string{}}
+	return &Index{owners: map[string]map[types.UID]Link{}, deleted: map[types.UID]deletion{}, replicasPaths: map[schema.GroupKind]string{}}
 }
 
 // Put adds or replaces an owner. The object must not change afterwards.
 func (x *Index) Put(kind schema.GroupVersionKind, object metav1.Object) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.owners[object.GetUID()] = Link{
+	if x.owners[object.GetNamespace()] == nil {
+		x.owners[object.GetNamespace()] = map[types.UID]Link{}
+	}
+	x.owners[object.GetNamespace()][object.GetUID()] = Link{
 		Ref:        Ref{kind.Group, kind.Kind, object.GetNamespace(), object.GetName()},
 		APIVersion: kind.GroupVersion().String(),
 		UID:        object.GetUID(),
@@ -50,22 +59,23 @@ func (x *Index) Put(kind schema.GroupVersionKind, object metav1.Object) {
 }
 
 // Delete marks an owner as gone. Its pods may outlive it, so they still resolve until Forget.
-func (x *Index) Delete(uid types.UID, at time.Time) {
+func (x *Index) Delete(object metav1.Object, at time.Time) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.deleted[uid] = at
+	x.deleted[object.GetUID()] = deletion{object.GetNamespace(), at}
 }
 
 // Forget drops the owners that were deleted before a time.
 func (x *Index) Forget(before time.Time) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	maps.DeleteFunc(x.deleted, func(uid types.UID, at time.Time) bool {
-		if at.Before(before) {
-			delete(x.owners, uid)
+	for uid, deleted := range x.deleted {
+		if deleted.at.Before(before) {
+			delete(x.owners[deleted.namespace], uid)
+			delete(x.deleted, uid)
 		}
-		return at.Before(before)
-	})
+	}
+	maps.DeleteFunc(x.owners, func(_ string, owners map[types.UID]Link) bool { return len(owners) == 0 })
 }
 
 // SetReplicasPath records a CRD's specReplicasPath, which is empty for a kind without /scale.
@@ -98,12 +108,16 @@ func (x *Index) Resolve(pod metav1.Object) (Chain, error) {
 func (x *Index) Chains(namespace string) (chains []Chain) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	for uid, owner := range x.owners {
-		if namespace != metav1.NamespaceAll && owner.Namespace != namespace {
-			continue
-		}
-		if _, gone := x.deleted[uid]; !gone && owner.BuiltIn() {
-			chains = append(chains, x.walk(owner))
+	namespaces := []map[types.UID]Link{x.owners[namespace]}
+	if namespace == metav1.NamespaceAll {
+		namespaces = slices.Collect(maps.Values(x.owners))
+	}
+	for _, owners := range namespaces {
+		chains = slices.Grow(chains, len(owners))
+		for uid, owner := range owners {
+			if _, gone := x.deleted[uid]; !gone && owner.BuiltIn() {
+				chains = append(chains, x.walk(owner))
+			}
 		}
 	}
 	return chains
@@ -112,8 +126,7 @@ func (x *Index) Chains(namespace string) (chains []Chain) {
 func (x *Index) walk(link Link) Chain {
 	chain := Chain{Links: make([]Link, 0, 2)}
 	for {
-		// A UID is no proof across namespaces: anyone can write an owner reference.
-		if known := x.owners[link.UID]; known.Ref == link.Ref {
+		if known := x.owners[link.Namespace][link.UID]; known.Ref == link.Ref {
 			link.Object = known.Object
 		}
 		link.replicasPath, link.pathKnown = x.replicasPaths[link.GroupKind()]
@@ -137,7 +150,9 @@ func (x *Index) walk(link Link) Chain {
 func (x *Index) Each(visit func(metav1.Object)) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	for _, owner := range x.owners {
-		visit(owner.Object)
+	for _, owners := range x.owners {
+		for _, owner := range owners {
+			visit(owner.Object)
+		}
 	}
 }

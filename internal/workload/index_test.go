@@ -88,7 +88,7 @@ func TestAJobResolvesFromWhenItIsSeenUntilItIsForgotten(t *testing.T) {
 	}{
 		{func() {}, SkipOwnerNotSeen},
 		{func() { put(index, job, "batch/v1 CronJob c") }, nil},
-		{func() { index.Delete(job, deleted); index.Forget(deleted) }, nil},
+		{func() { index.Delete(&metav1.ObjectMeta{Namespace: "shop", UID: job}, deleted); index.Forget(deleted) }, nil},
 		{func() { index.Forget(deleted.Add(time.Second)) }, SkipOwnerNotSeen},
 	} {
 		step.do()

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/VictoriaMetrics/easyproto"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
@@ -29,36 +30,51 @@ func (f *fleet) used(w, container int, noise *rand.Rand) compute.Amounts {
 }
 
 // podMetrics answers as metrics-server does: in protobuf, with each pod's labels, and without pages.
+// It writes the fields itself, since the garbage of the generated types would count against the operator on the feed.
 func (f *fleet) podMetrics(clock clock.PassiveClock) http.HandlerFunc {
 	numbers := map[string][]int{}
 	for n := range f.namespaces {
 		numbers[namespaceName(n)], numbers[metav1.NamespaceAll] = []int{n}, append(numbers[metav1.NamespaceAll], n)
 	}
+	var marshalers easyproto.MarshalerPool
 	return func(w http.ResponseWriter, request *http.Request) {
-		now, namespaces := metav1.NewTime(clock.Now()), numbers[request.PathValue("namespace")]
-		list := &metricsv1.PodMetricsList{TypeMeta: metav1.TypeMeta{APIVersion: metricsv1.SchemeGroupVersion.String(), Kind: "PodMetricsList"}}
-		list.Items = make([]metricsv1.PodMetrics, 0, len(namespaces)*f.pods()/f.namespaces)
-		for _, n := range namespaces {
-			noise := rand.New(rand.NewPCG(uint64(n), uint64(now.Unix())))
+		now, list := clock.Now().Unix(), marshalers.Get()
+		defer marshalers.Put(list)
+		for _, n := range numbers[request.PathValue("namespace")] {
+			noise := rand.New(rand.NewPCG(uint64(n), uint64(now)))
 			for workload := n; workload < f.workloads; workload += f.namespaces {
 				owner := f.meta(workload, "")
 				for replica := range replicas {
-					list.Items = append(list.Items, f.reading(owner, workload*replicas+replica, now, noise))
+					f.writeReading(list.MessageMarshaler().AppendMessage(2), &owner, workload*replicas+replica, now, noise)
 				}
 			}
 		}
+		envelope := &runtime.Unknown{TypeMeta: runtime.TypeMeta{APIVersion: metricsv1.SchemeGroupVersion.String(), Kind: "PodMetricsList"}, Raw: list.Marshal(nil)}
 		w.Header().Set("Content-Type", runtime.ContentTypeProtobuf)
-		_ = protobuf.NewSerializer(nil, nil).Encode(list, w) // the caller has gone
+		_ = protobuf.NewSerializer(nil, nil).Encode(envelope, w) // the caller has gone
 	}
 }
 
-func (f *fleet) reading(owner metav1.ObjectMeta, p int, now metav1.Time, noise *rand.Rand) metricsv1.PodMetrics {
-	reading := metricsv1.PodMetrics{
-		ObjectMeta: metav1.ObjectMeta{Namespace: owner.Namespace, Name: owner.Name + f.podSuffix(p), Labels: owner.Labels, CreationTimestamp: now},
-		Timestamp:  now, Window: metav1.Duration{Duration: 15 * time.Second},
+// writeReading numbers its fields as the .proto file of PodMetrics does.
+func (f *fleet) writeReading(pod *easyproto.MessageMarshaler, owner *metav1.ObjectMeta, p int, now int64, noise *rand.Rand) {
+	metadata := pod.AppendMessage(1)
+	metadata.AppendString(1, owner.Name+f.podSuffix(p))
+	metadata.AppendString(3, owner.Namespace)
+	metadata.AppendMessage(8).AppendInt64(1, now)
+	for key, value := range owner.Labels {
+		label := metadata.AppendMessage(11)
+		label.AppendString(1, key)
+		label.AppendString(2, value)
 	}
-	for i, c := range f.template.Spec.Containers {
-		reading.Containers = append(reading.Containers, metricsv1.ContainerMetrics{Name: c.Name, Usage: f.used(p/replicas, i, noise).List()})
+	pod.AppendMessage(2).AppendInt64(1, now)
+	pod.AppendMessage(3).AppendInt64(1, int64(15*time.Second))
+	for i := range f.template.Spec.Containers {
+		container, used := pod.AppendMessage(4), f.used(p/replicas, i, noise)
+		container.AppendString(1, f.template.Spec.Containers[i].Name)
+		for _, r := range compute.Resources() {
+			entry := container.AppendMessage(2)
+			entry.AppendString(1, r.String())
+			entry.AppendMessage(2).AppendString(1, r.Format(used[r]))
+		}
 	}
-	return reading
 }
