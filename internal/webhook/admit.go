@@ -2,16 +2,12 @@ package webhook
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"maps"
 	"net/http"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/plan"
 	"github.com/snug-k8s/snug/internal/workload"
 )
@@ -40,7 +36,7 @@ func (w *Webhook) admit(out http.ResponseWriter, in *http.Request) {
 	allow(out, request.UID, operations)
 }
 
-func (w *Webhook) size(ctx context.Context, pod *corev1.Pod) []operation {
+func (w *Webhook) size(ctx context.Context, pod *corev1.Pod) patch {
 	chain, err := w.resolve(ctx, pod)
 	if err != nil {
 		return nil
@@ -57,7 +53,7 @@ func (w *Webhook) size(ctx context.Context, pod *corev1.Pod) []operation {
 	}
 	model := workload.PodOf(pod)
 	admitted := plan.Admit(model, &authority.Winner.Policy, state, w.View.Room(pod.Namespace, model), w.View.Facts().Server, w.Clock.Now())
-	return patch(pod, model, admitted)
+	return patchOf(pod, model, admitted)
 }
 
 // A pod can arrive before the watch event for its ReplicaSet or Job does.
@@ -79,52 +75,4 @@ func (w *Webhook) resolve(ctx context.Context, pod *corev1.Pod) (workload.Chain,
 		case <-w.Clock.After(ownerPoll):
 		}
 	}
-}
-
-// patch touches nothing but the values that change, and the annotation.
-func patch(pod *corev1.Pod, model *workload.Pod, admitted map[string]workload.Admission) (operations []operation) {
-	for i, c := range model.Containers {
-		size := c.Original
-		if admission, sized := admitted[c.Name]; sized {
-			size = admission.Start()
-		}
-		if size == c.Spec {
-			continue
-		}
-		list, containers := "initContainers", pod.Spec.InitContainers
-		if c.Role == workload.Regular {
-			list, containers, i = "containers", pod.Spec.Containers, i-len(pod.Spec.InitContainers)
-		}
-		resources := containers[i].Resources
-		resources.Requests = withAmounts(resources.Requests, c.Spec.Request, size.Request)
-		resources.Limits = withAmounts(resources.Limits, c.Spec.Limit, size.Limit)
-		operations = append(operations, operation{"add", fmt.Sprintf("/spec/%s/%d/resources", list, i), resources})
-	}
-
-	annotations := map[string]string{}
-	maps.Copy(annotations, pod.Annotations)
-	delete(annotations, workload.AdmittedAnnotation)
-	if len(admitted) > 0 {
-		encoded, _ := json.Marshal(admitted) // plain data always encodes
-		annotations[workload.AdmittedAnnotation] = string(encoded)
-	}
-	if !maps.Equal(annotations, pod.Annotations) {
-		operations = append(operations, operation{"add", "/metadata/annotations", annotations})
-	}
-	return operations
-}
-
-func withAmounts(list corev1.ResourceList, from, to compute.Amounts) corev1.ResourceList {
-	changed := corev1.ResourceList{}
-	maps.Copy(changed, list)
-	for _, r := range compute.Resources() {
-		switch to[r] {
-		case from[r]:
-		case 0:
-			delete(changed, r.Name())
-		default:
-			changed[r.Name()] = r.Quantity(to[r])
-		}
-	}
-	return changed
 }

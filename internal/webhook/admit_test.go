@@ -111,7 +111,7 @@ func BenchmarkAdmit(b *testing.B) {
 	}
 	var review admissionv1.AdmissionReview
 	must(b, json.Unmarshal(response.Body.Bytes(), &review))
-	if patch := review.Response.Patch; bytes.Count(patch, []byte(`/resources"`)) != 2 {
+	if patch := review.Response.Patch; bytes.Count(patch, []byte(`/requests/cpu"`)) != 2 {
 		b.Errorf("the patch doesn't size both containers: %s", patch)
 	}
 }

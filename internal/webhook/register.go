@@ -119,5 +119,7 @@ func answerProbe(out http.ResponseWriter, in *http.Request) {
 		refuse(out, err)
 		return
 	}
-	allow(out, request.UID, []operation{{"add", "/metadata/labels", map[string]string{probeLabel: "answered"}}})
+	var answer patch
+	answer.set(child("/metadata/labels", probeLabel), "answered")
+	allow(out, request.UID, answer)
 }

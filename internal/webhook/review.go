@@ -21,9 +21,15 @@ const maxRequestBytes = 3 << 20
 // in the same pass as its envelope, and the ignored fields, which are most of a pod, not at all.
 // That and json/v2 matter because every pod's creation waits on the answer.
 type request struct {
-	UID       types.UID `json:"uid"`
-	Namespace string    `json:"namespace"`
-	Object    struct {
+	UID             types.UID `json:"uid"`
+	Namespace       string    `json:"namespace"`
+	Kind            ignored   `json:"kind"`
+	Resource        ignored   `json:"resource"`
+	RequestKind     ignored   `json:"requestKind"`
+	RequestResource ignored   `json:"requestResource"`
+	UserInfo        ignored   `json:"userInfo"`
+	Options         ignored   `json:"options"`
+	Object          struct {
 		Metadata struct {
 			metav1.ObjectMeta
 			ManagedFields ignored `json:"managedFields"`
@@ -32,6 +38,7 @@ type request struct {
 			corev1.PodSpec
 			InitContainers []container `json:"initContainers"`
 			Containers     []container `json:"containers"`
+			Security       ignored     `json:"securityContext"`
 			Volumes        ignored     `json:"volumes"`
 			Affinity       ignored     `json:"affinity"`
 			Tolerations    ignored     `json:"tolerations"`
@@ -42,12 +49,20 @@ type request struct {
 
 type container struct {
 	corev1.Container
-	Ports     ignored `json:"ports"`
-	Mounts    ignored `json:"volumeMounts"`
-	Liveness  ignored `json:"livenessProbe"`
-	Readiness ignored `json:"readinessProbe"`
-	Startup   ignored `json:"startupProbe"`
-	Security  ignored `json:"securityContext"`
+	Env       []variable `json:"env"`
+	Ports     ignored    `json:"ports"`
+	Mounts    ignored    `json:"volumeMounts"`
+	Liveness  ignored    `json:"livenessProbe"`
+	Readiness ignored    `json:"readinessProbe"`
+	Startup   ignored    `json:"startupProbe"`
+	Security  ignored    `json:"securityContext"`
+}
+
+// variable tells only whether its value comes from elsewhere.
+type variable struct {
+	Name      string   `json:"name"`
+	Value     string   `json:"value"`
+	ValueFrom *ignored `json:"valueFrom"`
 }
 
 type ignored struct{}
@@ -62,6 +77,12 @@ func (r *request) pod() *corev1.Pod {
 		containers := make([]corev1.Container, len(all))
 		for i := range all {
 			containers[i] = all[i].Container
+			containers[i].Env = make([]corev1.EnvVar, len(all[i].Env))
+			for j, v := range all[i].Env {
+				if containers[i].Env[j] = (corev1.EnvVar{Name: v.Name, Value: v.Value}); v.ValueFrom != nil {
+					containers[i].Env[j].ValueFrom = &corev1.EnvVarSource{}
+				}
+			}
 		}
 		return containers
 	}
@@ -98,18 +119,11 @@ func refuse(w http.ResponseWriter, cause error) {
 	http.Error(w, fmt.Sprintf("this is not an AdmissionReview: %.200v", cause), http.StatusBadRequest)
 }
 
-// operation is one of a JSON patch.
-type operation struct {
-	Op    string `json:"op"`
-	Path  string `json:"path"`
-	Value any    `json:"value"`
-}
-
 // allow is the only verdict that the webhook has.
-func allow(w http.ResponseWriter, uid types.UID, patch []operation) {
+func allow(w http.ResponseWriter, uid types.UID, changes patch) {
 	response := &admissionv1.AdmissionResponse{UID: uid, Allowed: true}
-	if len(patch) > 0 {
-		response.Patch, _ = json.Marshal(patch) // plain data always encodes
+	if len(changes) > 0 {
+		response.Patch, _ = json.Marshal(changes) // plain data always encodes
 		response.PatchType = new(admissionv1.PatchTypeJSONPatch)
 	}
 	w.Header().Set("Content-Type", "application/json")
