@@ -13,6 +13,7 @@ import (
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/horizontal"
 	"github.com/snug-k8s/snug/internal/policy"
+	"github.com/snug-k8s/snug/internal/untyped"
 	"github.com/snug-k8s/snug/internal/workload"
 )
 
@@ -63,9 +64,9 @@ func autoscalerOf(it *item) *autoscaler {
 
 // readTarget takes defaultKind where the reference has none.
 func (a *autoscaler) readTarget(field, defaultKind string) {
-	ref := get[fields](a.spec, field)
+	ref := untyped.At[fields](a.spec, field)
 	a.targetField = "spec." + field
-	a.named = workload.LenientRefTo(a.Namespace, text(ref, "apiVersion"), cmp.Or(text(ref, "kind"), defaultKind), text(ref, "name"))
+	a.named = workload.LenientRefTo(a.Namespace, untyped.Text(ref, "apiVersion"), cmp.Or(untyped.Text(ref, "kind"), defaultKind), untyped.Text(ref, "name"))
 }
 
 func (a *autoscaler) readHPA() error {
@@ -93,14 +94,14 @@ func (a *autoscaler) readScaledObject() error {
 	}{Max: 100}
 	err := decode(fields{"minReplicaCount": a.spec["minReplicaCount"], "maxReplicaCount": a.spec["maxReplicaCount"]}, &bounds)
 	a.hpa = &autoscalingv2.HorizontalPodAutoscalerSpec{MinReplicas: &bounds.Min, MaxReplicas: bounds.Max}
-	for _, trigger := range list(a.spec, "triggers") {
-		percent, notPercent := strconv.ParseInt(text(trigger, "metadata", "value"), 10, 32)
-		if notPercent != nil || cmp.Or(text(trigger, "metricType"), text(trigger, "metadata", "type")) != "Utilization" {
+	for _, trigger := range untyped.Objects(a.spec, "triggers") {
+		percent, notPercent := strconv.ParseInt(untyped.Text(trigger, "metadata", "value"), 10, 32)
+		if notPercent != nil || cmp.Or(untyped.Text(trigger, "metricType"), untyped.Text(trigger, "metadata", "type")) != "Utilization" {
 			continue
 		}
 		// A metric with no container is on the whole pod, as it is to horizontal.ScalerOf.
 		a.hpa.Metrics = append(a.hpa.Metrics, autoscalingv2.MetricSpec{ContainerResource: &autoscalingv2.ContainerResourceMetricSource{
-			Name: corev1.ResourceName(text(trigger, "type")), Container: text(trigger, "metadata", "containerName"),
+			Name: corev1.ResourceName(untyped.Text(trigger, "type")), Container: untyped.Text(trigger, "metadata", "containerName"),
 			Target: autoscalingv2.MetricTarget{AverageUtilization: new(int32(percent))},
 		}})
 	}

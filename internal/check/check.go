@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/snug-k8s/snug/internal/crd"
+	"github.com/snug-k8s/snug/internal/untyped"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -100,7 +101,7 @@ func (c *checker) report(it *item, field string, f Finding) {
 }
 
 func (c *checker) reportAt(it *item, path []string, f Finding) {
-	for name := range strings.SplitSeq(text(it.content, "metadata", "annotations", IgnoreAnnotation), ",") {
+	for name := range strings.SplitSeq(untyped.Text(it.content, "metadata", "annotations", IgnoreAnnotation), ",") {
 		if RuleName(strings.TrimSpace(name)) == f.Rule {
 			return
 		}

@@ -1,8 +1,11 @@
 package check
 
 import (
+	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -311,5 +314,22 @@ func BenchmarkRun(b *testing.B) {
 	in := inputOf(b, documents)
 	for b.Loop() {
 		Run(in)
+	}
+}
+
+func TestFoldersForTwoEnvironmentsDoNotConflict(t *testing.T) {
+	root := t.TempDir()
+	for _, name := range []string{"staging", "production"} {
+		documents := deployment(template(requested)) + "\n---\n" + hpa(name, web, "")
+		if err := errors.Join(os.Mkdir(filepath.Join(root, name), 0o700), os.WriteFile(filepath.Join(root, name, "web.yaml"), []byte(documents), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	set, err := manifest.Read([]string{root}, nil, manifest.Options{RefuseBroken: true})
+	if err != nil || len(set.Objects()) != 4 {
+		t.Fatal(err)
+	}
+	if findings := Run(Input{Objects: set.Objects(), MakerOf: set.MakerOf}); Failed(findings) {
+		t.Errorf("got %v", findings)
 	}
 }

@@ -11,12 +11,13 @@ import (
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/horizontal"
+	"github.com/snug-k8s/snug/internal/untyped"
 	"github.com/snug-k8s/snug/internal/workload"
 )
 
 // scalesItself also knows v1alpha1, which has the bounds directly in the spec.
 func scalesItself(collector *item) bool {
-	return has(collector.spec, "autoscaler", "maxReplicas") || has(collector.spec, "maxReplicas")
+	return untyped.Has(collector.spec, "autoscaler", "maxReplicas") || untyped.Has(collector.spec, "maxReplicas")
 }
 
 // readCollector works out the HPA that the OpenTelemetry operator makes.
@@ -27,7 +28,7 @@ func (a *autoscaler) readCollector() error {
 	a.targetField, a.named = "spec.autoscaler", a.ref
 	a.minField, a.maxField, a.metricsField = "spec.autoscaler.minReplicas", "spec.autoscaler.maxReplicas", "spec.autoscaler"
 	var asked snugv1.Horizontal
-	for _, layer := range []fields{{"minReplicas": a.spec["minReplicas"], "maxReplicas": a.spec["maxReplicas"]}, get[fields](a.spec, "autoscaler")} {
+	for _, layer := range []fields{{"minReplicas": a.spec["minReplicas"], "maxReplicas": a.spec["maxReplicas"]}, untyped.At[fields](a.spec, "autoscaler")} {
 		if err := decode(layer, &asked); err != nil {
 			return err
 		}

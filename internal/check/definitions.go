@@ -13,6 +13,7 @@ import (
 
 	"github.com/snug-k8s/snug/internal/convert"
 	"github.com/snug-k8s/snug/internal/crd"
+	"github.com/snug-k8s/snug/internal/untyped"
 )
 
 // definition parses a CRD when it is first needed: most are large, and explain no object.
@@ -20,7 +21,7 @@ type definition func() (*apiextensionsv1.CustomResourceDefinition, error)
 
 func (v *inventory) define(o *unstructured.Unstructured) {
 	if crd.Is(o) {
-		kind := schema.GroupKind{Group: text(o.Object, "spec", "group"), Kind: text(o.Object, "spec", "names", "kind")}
+		kind := schema.GroupKind{Group: untyped.Text(o.Object, "spec", "group"), Kind: untyped.Text(o.Object, "spec", "names", "kind")}
 		v.definitions[kind] = sync.OnceValues(func() (*apiextensionsv1.CustomResourceDefinition, error) { return crd.Parse(o) })
 	}
 }

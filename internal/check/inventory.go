@@ -16,6 +16,7 @@ import (
 	"github.com/snug-k8s/snug/internal/convert"
 	"github.com/snug-k8s/snug/internal/crd"
 	"github.com/snug-k8s/snug/internal/manifest"
+	"github.com/snug-k8s/snug/internal/untyped"
 	"github.com/snug-k8s/snug/internal/workload"
 )
 
@@ -113,7 +114,7 @@ func itemOf(o manifest.Object, live bool) *item {
 		current, it.err = o.Unstructured, err
 	}
 	it.ref = workload.LenientRefTo(o.Namespace, current.GetAPIVersion(), current.GetKind(), current.GetName())
-	it.spec, it.foreign, it.pods = get[fields](current.Object, "spec"), notes.Foreign, podsOf(it.ref, current.Object)
+	it.spec, it.foreign, it.pods = untyped.At[fields](current.Object, "spec"), notes.Foreign, podsOf(it.ref, current.Object)
 	if owner := metav1.GetControllerOfNoCopy(o); owner != nil {
 		it.owner = workload.RefTo(o.Namespace, owner.APIVersion, owner.Kind, owner.Name)
 	}
@@ -123,7 +124,7 @@ func itemOf(o manifest.Object, live bool) *item {
 // dropPatches leaves out what looks like a Kustomize patch: a namesake of a whole object, without its selector or target.
 func (v *inventory) dropPatches() {
 	whole := func(it *item) bool {
-		return has(it.spec, "selector") || has(it.spec, "scaleTargetRef") || has(it.spec, "targetRef") || has(it.spec, "schedule")
+		return untyped.Has(it.spec, "selector") || untyped.Has(it.spec, "scaleTargetRef") || untyped.Has(it.spec, "targetRef") || untyped.Has(it.spec, "schedule")
 	}
 	for ref, namesakes := range v.named {
 		if !v.Live && slices.ContainsFunc(namesakes, whole) {

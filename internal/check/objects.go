@@ -11,6 +11,7 @@ import (
 
 	"github.com/snug-k8s/snug/internal/convert"
 	"github.com/snug-k8s/snug/internal/crd"
+	"github.com/snug-k8s/snug/internal/untyped"
 )
 
 func (c *checker) unreadable(it *item) {
@@ -95,11 +96,11 @@ func (c *checker) unquotedOff(it *item) {
 	}
 	f := Finding{Rule: UnquotedOff, Message: "YAML reads a bare Off as false, so the server refuses the object", Fix: `write "Off", in quotes`}
 	for _, path := range paths {
-		if get[any](it.content, path...) == false {
+		if untyped.At[any](it.content, path...) == false {
 			c.reportAt(it, path, f)
 		}
 	}
-	for i, container := range list(it.spec, "resourcePolicy", "containerPolicies") {
+	for i, container := range untyped.Objects(it.spec, "resourcePolicy", "containerPolicies") {
 		if it.isVPA() && container["mode"] == false {
 			c.reportAt(it, []string{"spec", "resourcePolicy", "containerPolicies", strconv.Itoa(i), "mode"}, f)
 		}
@@ -109,10 +110,10 @@ func (c *checker) unquotedOff(it *item) {
 // withOffQuoted gives a VPA's spec as its author meant it.
 func withOffQuoted(spec fields) fields {
 	spec = runtime.DeepCopyJSON(spec)
-	if update := get[fields](spec, "updatePolicy"); update["updateMode"] == false {
+	if update := untyped.At[fields](spec, "updatePolicy"); update["updateMode"] == false {
 		update["updateMode"] = "Off"
 	}
-	for _, container := range list(spec, "resourcePolicy", "containerPolicies") {
+	for _, container := range untyped.Objects(spec, "resourcePolicy", "containerPolicies") {
 		if container["mode"] == false {
 			container["mode"] = "Off"
 		}

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/snug-k8s/snug/internal/untyped"
 	"github.com/snug-k8s/snug/internal/workload"
 )
 
@@ -17,23 +18,23 @@ type pods struct {
 }
 
 func podsOf(ref workload.Ref, object fields) *pods {
-	template := get[fields](object, "spec", "template")
+	template := untyped.At[fields](object, "spec", "template")
 	switch ref.GroupKind().String() {
 	case "Pod":
 		template = object
 	case "CronJob.batch":
-		template = get[fields](object, "spec", "jobTemplate", "spec", "template")
+		template = untyped.At[fields](object, "spec", "jobTemplate", "spec", "template")
 	case "ScaledJob.keda.sh":
-		template = get[fields](object, "spec", "jobTargetRef", "template")
+		template = untyped.At[fields](object, "spec", "jobTargetRef", "template")
 	case "OpenTelemetryCollector.opentelemetry.io":
-		main := fields{"name": "otc-container", "resources": get[any](object, "spec", "resources")}
-		template = fields{"spec": fields{"containers": append([]any{main}, get[[]any](object, "spec", "additionalContainers")...)}}
+		main := fields{"name": "otc-container", "resources": untyped.At[any](object, "spec", "resources")}
+		template = fields{"spec": fields{"containers": append([]any{main}, untyped.At[[]any](object, "spec", "additionalContainers")...)}}
 	}
-	if !has(template, "spec", "containers") {
+	if !untyped.Has(template, "spec", "containers") {
 		return nil
 	}
-	p := &pods{labels: labels.Set{}, spec: get[fields](template, "spec")}
-	for key, value := range get[fields](template, "metadata", "labels") {
+	p := &pods{labels: labels.Set{}, spec: untyped.At[fields](template, "spec")}
+	for key, value := range untyped.At[fields](template, "metadata", "labels") {
 		p.labels[key], _ = value.(string)
 	}
 	return p
@@ -41,16 +42,16 @@ func podsOf(ref workload.Ref, object fields) *pods {
 
 // running lists the containers that an HPA counts: all but those that end before the pod starts.
 func (p *pods) running() []fields {
-	sidecars := slices.DeleteFunc(list(p.spec, "initContainers"), func(container fields) bool {
-		return text(container, "restartPolicy") != string(corev1.ContainerRestartPolicyAlways)
+	sidecars := slices.DeleteFunc(untyped.Objects(p.spec, "initContainers"), func(container fields) bool {
+		return untyped.Text(container, "restartPolicy") != string(corev1.ContainerRestartPolicyAlways)
 	})
-	return append(list(p.spec, "containers"), sidecars...)
+	return append(untyped.Objects(p.spec, "containers"), sidecars...)
 }
 
 // selector is nil if it is missing, empty or unreadable.
 func (it *item) selector() labels.Selector {
-	written := get[fields](it.spec, "selector")
-	if !has(written, "matchLabels") && !has(written, "matchExpressions") {
+	written := untyped.At[fields](it.spec, "selector")
+	if !untyped.Has(written, "matchLabels") && !untyped.Has(written, "matchExpressions") {
 		// That of a ReplicationController or a DeploymentConfig is plain labels.
 		written = fields{"matchLabels": written}
 	}
@@ -68,9 +69,9 @@ func (it *item) selector() labels.Selector {
 // templateOf is the object that holds the pod template of an autoscaler's target, or nil. A Rollout may borrow one.
 func (v *inventory) templateOf(a *autoscaler) *item {
 	holder := a.target
-	if holder != nil && has(holder.spec, "workloadRef") {
-		ref := get[fields](holder.spec, "workloadRef")
-		holder = v.find(workload.LenientRefTo(holder.Namespace, text(ref, "apiVersion"), text(ref, "kind"), text(ref, "name")), holder)
+	if holder != nil && untyped.Has(holder.spec, "workloadRef") {
+		ref := untyped.At[fields](holder.spec, "workloadRef")
+		holder = v.find(workload.LenientRefTo(holder.Namespace, untyped.Text(ref, "apiVersion"), untyped.Text(ref, "kind"), untyped.Text(ref, "name")), holder)
 	}
 	if holder == nil || holder.pods == nil {
 		return nil
@@ -85,7 +86,7 @@ func (v *inventory) podsNow(a *autoscaler) (found []*item) {
 	}
 	selector := a.target.selector()
 	// A custom resource's /scale commonly reports this field.
-	if reported, err := labels.Parse(text(a.target.content, "status", "selector")); selector == nil && err == nil && !reported.Empty() {
+	if reported, err := labels.Parse(untyped.Text(a.target.content, "status", "selector")); selector == nil && err == nil && !reported.Empty() {
 		selector = reported
 	}
 	for _, it := range v.inNamespace[a.target.Namespace] {
@@ -98,5 +99,5 @@ func (v *inventory) podsNow(a *autoscaler) (found []*item) {
 
 // makesPods is false for a workload at zero replicas, and a Job that is done, and whatever is being deleted.
 func (it *item) makesPods() bool {
-	return it.pods != nil && it.spec["replicas"] != int64(0) && it.GetDeletionTimestamp() == nil && !has(it.content, "status", "completionTime")
+	return it.pods != nil && it.spec["replicas"] != int64(0) && it.GetDeletionTimestamp() == nil && !untyped.Has(it.content, "status", "completionTime")
 }

@@ -8,6 +8,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
 	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/untyped"
 )
 
 func (c *checker) replicaBounds(a *autoscaler) {
@@ -28,7 +29,7 @@ func (c *checker) replicaBounds(a *autoscaler) {
 		refused(a.minField, fmt.Sprintf("%s %d is above %s %d", minName, least, maxName, most), "lower the one or raise the other")
 	case least < 0 || least == 0 && !wakes:
 		refused(a.minField, fmt.Sprintf("%s is %d, and no metric can bring pods back from none", minName, least), "set "+a.minField+" to 1 or more")
-	case least == most && !has(a.spec, "idleReplicaCount"):
+	case least == most && !untyped.Has(a.spec, "idleReplicaCount"):
 		c.report(a.item, a.maxField, Finding{
 			Rule:    MinEqualsMax,
 			Message: fmt.Sprintf("%s and %s are both %d, so the metrics change nothing", minName, maxName, most),
@@ -64,7 +65,7 @@ func (c *checker) replicasSet(a *autoscaler) {
 
 // authorOf says who declares a field, or is empty. A cluster has that on record only for what was applied.
 func (c *checker) authorOf(it *item, path []string) string {
-	switch set := it.written != nil && has(it.written.Object, path...); {
+	switch set := it.written != nil && untyped.Has(it.written.Object, path...); {
 	case set && c.Live:
 		return "the last applied manifest"
 	case set:
@@ -74,10 +75,10 @@ func (c *checker) authorOf(it *item, path []string) string {
 	for _, name := range path {
 		owned = append(owned, "f:"+name)
 	}
-	for _, entry := range list(it.content, "metadata", "managedFields") {
+	for _, entry := range untyped.Objects(it.content, "metadata", "managedFields") {
 		// A manager that holds nothing else is the one that the field was handed over to.
-		if text(entry, "operation") == "Apply" && has(entry, owned...) && len(get[fields](entry, owned[:2]...)) > 1 {
-			return "the manifest that " + text(entry, "manager") + " applies"
+		if untyped.Text(entry, "operation") == "Apply" && untyped.Has(entry, owned...) && len(untyped.At[fields](entry, owned[:2]...)) > 1 {
+			return "the manifest that " + untyped.Text(entry, "manager") + " applies"
 		}
 	}
 	return ""
@@ -97,13 +98,13 @@ func (c *checker) memoryUtilization(a *autoscaler) {
 
 func (c *checker) metricOrder(it *item) {
 	// The metrics of autoscaling/v1 are always in the lasting order, and no GitOps tool compares a generated HPA.
-	if !it.isHPA() || it.owner.Name != "" || !has(it.content, "spec", "metrics") {
+	if !it.isHPA() || it.owner.Name != "" || !untyped.Has(it.content, "spec", "metrics") {
 		return
 	}
 	var others, cpu []string
 	misplaced := -1
-	for i, metric := range list(it.spec, "metrics") {
-		if text(metric, "resource", "name") == "cpu" && has(metric, "resource", "target", "averageUtilization") {
+	for i, metric := range untyped.Objects(it.spec, "metrics") {
+		if untyped.Text(metric, "resource", "name") == "cpu" && untyped.Has(metric, "resource", "target", "averageUtilization") {
 			cpu = append(cpu, nameOfMetric(metric))
 		} else if others = append(others, nameOfMetric(metric)); len(cpu) > 0 && misplaced < 0 {
 			misplaced = i - len(cpu)
@@ -120,9 +121,9 @@ func (c *checker) metricOrder(it *item) {
 
 func nameOfMetric(metric fields) string {
 	for _, source := range []string{"resource", "containerResource", "pods", "object", "external"} {
-		if name := text(metric, source, "name") + text(metric, source, "metric", "name"); name != "" {
+		if name := untyped.Text(metric, source, "name") + untyped.Text(metric, source, "metric", "name"); name != "" {
 			return name
 		}
 	}
-	return text(metric, "type")
+	return untyped.Text(metric, "type")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/horizontal"
+	"github.com/snug-k8s/snug/internal/untyped"
 )
 
 // tinyCPU is the request, in millicores, under which one millicore of use is more than an HPA's tolerance of 10%.
@@ -33,7 +34,7 @@ func (c *checker) requests(a *autoscaler) {
 func (c *checker) requestFault(metric horizontal.Utilization, holder *item) (Finding, bool) {
 	r, isPod := metric.Resource, holder.is("", "Pod")
 	containers := slices.DeleteFunc(holder.pods.running(), func(container fields) bool {
-		return metric.Container != "" && text(container, "name") != metric.Container
+		return metric.Container != "" && untyped.Text(container, "name") != metric.Container
 	})
 	if podLevel := requestOf(holder.pods.spec, r); metric.Container == "" && podLevel != nil {
 		containers = []fields{holder.pods.spec}
@@ -47,7 +48,7 @@ func (c *checker) requestFault(metric horizontal.Utilization, holder *item) (Fin
 		}
 		var parsed corev1.ResourceList
 		if request == nil {
-			without = append(without, text(container, "name"))
+			without = append(without, untyped.Text(container, "name"))
 		} else if decode(fields{r.String(): request}, &parsed) != nil {
 			return Finding{}, false
 		}
@@ -89,7 +90,7 @@ func inContainers(names []string) string {
 
 // requestOf gives the value as it is written, or nil. A limit alone is the request too.
 func requestOf(container fields, r compute.Resource) any {
-	return firstOf(get[fields](container, "resources"), r, "requests", "limits")
+	return firstOf(untyped.At[fields](container, "resources"), r, "requests", "limits")
 }
 
 func (v *inventory) defaultRequest(namespace string, r compute.Resource) any {
@@ -97,9 +98,9 @@ func (v *inventory) defaultRequest(namespace string, r compute.Resource) any {
 		if !agree(it.ref.Namespace, namespace) {
 			continue
 		}
-		for _, limit := range list(it.spec, "limits") {
+		for _, limit := range untyped.Objects(it.spec, "limits") {
 			// The server fills in defaultRequest from the others, in this order.
-			if request := firstOf(limit, r, "defaultRequest", "default", "max", "min"); request != nil && text(limit, "type") == "Container" {
+			if request := firstOf(limit, r, "defaultRequest", "default", "max", "min"); request != nil && untyped.Text(limit, "type") == "Container" {
 				return request
 			}
 		}
@@ -109,7 +110,7 @@ func (v *inventory) defaultRequest(namespace string, r compute.Resource) any {
 
 func firstOf(from fields, r compute.Resource, sections ...string) any {
 	for _, section := range sections {
-		if value := get[any](from, section, r.String()); value != nil {
+		if value := untyped.At[any](from, section, r.String()); value != nil {
 			return value
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/snug-k8s/snug/internal/untyped"
 )
 
 // scale is what is known of a kind's /scale.
@@ -47,16 +49,16 @@ func (c *checker) targetScales(a *autoscaler) {
 	case s.custom && s.selectorField == "":
 		f.Message = fmt.Sprintf("the /scale of a %s has no selector, so no pods are found and this does nothing", a.named.Kind)
 		f.Fix = "set labelSelectorPath in the CRD, to a field that its operator fills in"
-	case a.hpa != nil && a.target != nil && a.target.isCollector() && slices.Contains([]string{"daemonset", "sidecar"}, text(a.target.spec, "mode")):
-		f.Message = fmt.Sprintf("a collector in mode %s has no replicas, so this does nothing", text(a.target.spec, "mode"))
+	case a.hpa != nil && a.target != nil && a.target.isCollector() && slices.Contains([]string{"daemonset", "sidecar"}, untyped.Text(a.target.spec, "mode")):
+		f.Message = fmt.Sprintf("a collector in mode %s has no replicas, so this does nothing", untyped.Text(a.target.spec, "mode"))
 		f.Fix = "use mode deployment or statefulset, or remove the autoscaler"
 	case !c.Live || !s.custom || a.target == nil:
 		// Defaults and operators fill in what the cases below look for.
 		return
-	case !has(a.target.content, strings.Split(s.field, ".")...):
+	case !untyped.Has(a.target.content, strings.Split(s.field, ".")...):
 		f.Message = fmt.Sprintf("%s has no %s, so its /scale fails and this does nothing", a.named, s.field)
 		f.Fix = fmt.Sprintf("set %s once, with kubectl patch", s.field)
-	case text(a.target.content, strings.Split(s.selectorField, ".")...) == "":
+	case untyped.Text(a.target.content, strings.Split(s.selectorField, ".")...) == "":
 		f.Message = fmt.Sprintf("%s has nothing in %s, so no pods are found and this does nothing", a.named, s.selectorField)
 		f.Fix = "see that its operator runs, and is of a version that fills that field in"
 	default:

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/snug-k8s/snug/internal/untyped"
 	"github.com/snug-k8s/snug/internal/workload"
 )
 
@@ -14,7 +15,7 @@ func (c *checker) targetGroup(a *autoscaler) {
 	if !a.isHPA() && !a.isSnugs() {
 		return
 	}
-	apiVersion := text(a.spec, strings.TrimPrefix(a.targetField, "spec."), "apiVersion")
+	apiVersion := untyped.Text(a.spec, strings.TrimPrefix(a.targetField, "spec."), "apiVersion")
 	group := workload.RefTo("", apiVersion, "", "").Group
 	if group == a.named.Group {
 		return

@@ -8,6 +8,7 @@ import (
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/untyped"
 )
 
 // snugRecommender is the name by which a VPA asks for snug's numbers while upstream's updater applies them.
@@ -54,8 +55,8 @@ func (c *checker) conflict(a *autoscaler) {
 	containers := slices.Collect(maps.Keys(a.claim.Policy.Containers))
 	if holder := c.templateOf(a); holder != nil {
 		containers = nil
-		for _, container := range list(holder.pods.spec, "containers") {
-			containers = append(containers, text(container, "name"))
+		for _, container := range untyped.Objects(holder.pods.spec, "containers") {
+			containers = append(containers, untyped.Text(container, "name"))
 		}
 	}
 	for _, other := range c.onSamePods(a) {
@@ -93,7 +94,7 @@ func (c *checker) singleReplica(a *autoscaler) {
 		return
 	}
 	replicas, isNumber := a.target.spec["replicas"].(int64)
-	if !isNumber && !has(a.target.spec, "replicas") {
+	if !isNumber && !untyped.Has(a.target.spec, "replicas") {
 		replicas = 1
 	}
 	for _, other := range c.onSamePods(a) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/snug-k8s/snug/internal/untyped"
 )
 
 // Notes is what a conversion noticed.
@@ -35,25 +37,7 @@ func ToCurrent(o *unstructured.Unstructured) (current *unstructured.Unstructured
 }
 
 // fields is a JSON object. A value of the wrong shape is left where it is, for the server to refuse.
-type fields = map[string]any
-
-// child is nil where there is no object at the path.
-func child(parent fields, path ...string) fields {
-	for _, name := range path {
-		parent, _ = parent[name].(fields)
-	}
-	return parent
-}
-
-// children has a nil for each item that is no object.
-func children(parent fields, name string) []fields {
-	items, _ := parent[name].([]any)
-	objects := make([]fields, len(items))
-	for i, item := range items {
-		objects[i], _ = item.(fields)
-	}
-	return objects
-}
+type fields = untyped.Object
 
 // move renames a field, if it is there, to a path under the same parent.
 func move(parent fields, from string, to ...string) {
@@ -63,10 +47,10 @@ func move(parent fields, from string, to ...string) {
 		return
 	}
 	for _, name := range to[:len(to)-1] {
-		if child(parent, name) == nil {
+		if untyped.At[fields](parent, name) == nil {
 			parent[name] = fields{}
 		}
-		parent = child(parent, name)
+		parent = untyped.At[fields](parent, name)
 	}
 	parent[to[len(to)-1]] = value
 }

@@ -8,6 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/snug-k8s/snug/internal/untyped"
 )
 
 // annotationPrefix marks where the old versions keep what they have no field for.
@@ -15,14 +17,14 @@ const annotationPrefix = "autoscaling.alpha.kubernetes.io/"
 
 func hpaExtensions(o *unstructured.Unstructured, notes *Notes) error {
 	spec := hpaSpec(o, notes, "scaleRef", "cpuUtilization")
-	target := child(spec, "scaleRef")
+	target := untyped.At[fields](spec, "scaleRef")
 	delete(target, "subresource")
 	if target["kind"] == "ReplicationController" {
 		fill(target, "apiVersion", "v1")
 	}
 	fill(target, "apiVersion", "apps/v1")
 	move(spec, "scaleRef", "scaleTargetRef")
-	addCPU(spec, child(spec, "cpuUtilization")["targetPercentage"])
+	addCPU(spec, untyped.At[fields](spec, "cpuUtilization")["targetPercentage"])
 	delete(spec, "cpuUtilization")
 	return nil
 }
@@ -58,7 +60,7 @@ func hpaV2beta2(o *unstructured.Unstructured, notes *Notes) error {
 // hpaSpec drops the status and, as the server did, each field of the spec that the version doesn't have.
 func hpaSpec(o *unstructured.Unstructured, notes *Notes, own ...string) fields {
 	delete(o.Object, "status")
-	spec := child(o.Object, "spec")
+	spec := untyped.At[fields](o.Object, "spec")
 	for name := range spec {
 		if name != "minReplicas" && name != "maxReplicas" && !slices.Contains(own, name) {
 			notes.Foreign = append(notes.Foreign, "spec."+name)
@@ -87,20 +89,20 @@ func takeBehavior(o *unstructured.Unstructured) error {
 		return err
 	}
 	if tidy(behavior); len(behavior) > 0 {
-		fill(child(o.Object, "spec"), "behavior", behavior)
+		fill(untyped.At[fields](o.Object, "spec"), "behavior", behavior)
 	}
-	annotations := child(o.Object, "metadata", "annotations")
+	annotations := untyped.At[fields](o.Object, "metadata", "annotations")
 	for _, name := range []string{"metrics", "behavior", "conditions", "current-metrics", "scale-up-tolerance", "scale-down-tolerance"} {
 		delete(annotations, annotationPrefix+name)
 	}
 	if len(annotations) == 0 {
-		delete(child(o.Object, "metadata"), "annotations")
+		delete(untyped.At[fields](o.Object, "metadata"), "annotations")
 	}
 	return nil
 }
 
 func readAnnotation[T any](o *unstructured.Unstructured, name string, into *T) error {
-	value := child(o.Object, "metadata", "annotations")[annotationPrefix+name]
+	value := untyped.At[fields](o.Object, "metadata", "annotations")[annotationPrefix+name]
 	if value == nil {
 		return nil
 	}
@@ -114,7 +116,7 @@ func readAnnotation[T any](o *unstructured.Unstructured, name string, into *T) e
 // tidy undoes how the server writes a behaviour: with Go's field names, and a null for each that is unset.
 func tidy(object fields) {
 	for _, name := range slices.Sorted(maps.Keys(object)) {
-		for _, item := range append(children(object, name), child(object, name)) {
+		for _, item := range append(untyped.Objects(object, name), untyped.At[fields](object, name)) {
 			tidy(item)
 		}
 		if name != "" {

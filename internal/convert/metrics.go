@@ -4,16 +4,18 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/snug-k8s/snug/internal/untyped"
 )
 
 // upgradeMetrics gives each metric the shape of autoscaling/v2, and returns the paths of the fields that it met in
 // the older shape (v2beta1) and in the newer. People often change the apiVersion and nothing else, so it reads both.
 func upgradeMetrics(spec fields) (older, newer []string) {
-	for i, metric := range children(spec, "metrics") {
+	for i, metric := range untyped.Objects(spec, "metrics") {
 		for _, kind := range []string{"resource", "containerResource", "pods", "object", "external"} {
-			source := child(metric, kind)
+			source := untyped.At[fields](metric, kind)
 			// In the older shape, the target of an Object metric is the object.
-			describes := kind == "object" && child(source, "target")["kind"] != nil
+			describes := kind == "object" && untyped.At[fields](source, "target")["kind"] != nil
 			for name := range source {
 				path := fmt.Sprintf("spec.metrics[%d].%s.%s", i, kind, name)
 				switch {
@@ -55,7 +57,7 @@ func upgradeSource(source fields) {
 			move(source, name, to...)
 		}
 	}
-	switch target := child(source, "target"); {
+	switch target := untyped.At[fields](source, "target"); {
 	case target["averageUtilization"] != nil:
 		fill(target, "type", "Utilization")
 	case target["averageValue"] != nil:

@@ -3,6 +3,8 @@ package drift
 import (
 	"slices"
 	"strings"
+
+	"github.com/snug-k8s/snug/internal/untyped"
 )
 
 // isDefault reports whether the server would put a value here if there were none. Siblings are the fields beside it.
@@ -36,7 +38,7 @@ func (p place) builtInDefaults(siblings fields) string {
 	}
 	switch name {
 	case "imagePullPolicy":
-		image := textAt(siblings, "image")
+		image := untyped.Text(siblings, "image")
 		if tagged, _, _ := strings.Cut(image, "@"); strings.HasSuffix(tagged, ":latest") || !strings.Contains(image[strings.LastIndex(image, "/")+1:], ":") {
 			return "Always"
 		}
@@ -44,7 +46,7 @@ func (p place) builtInDefaults(siblings fields) string {
 	case "targetPort":
 		return compact(siblings["port"])
 	case "serviceAccount":
-		return textAt(siblings, "serviceAccountName")
+		return untyped.Text(siblings, "serviceAccountName")
 	}
 	return map[string]string{
 		// Workloads.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/snug-k8s/snug/internal/crd"
+	"github.com/snug-k8s/snug/internal/untyped"
 )
 
 // State is the verdict on an object.
@@ -80,7 +81,7 @@ type Change struct {
 }
 
 // fields is a JSON object.
-type fields = map[string]any
+type fields = untyped.Object
 
 // touches reports whether any of the others is at, above or below the change.
 func (c Change) touches(others []Change) bool {

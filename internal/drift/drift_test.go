@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"pgregory.net/rapid"
+
+	"github.com/snug-k8s/snug/internal/untyped"
 )
 
 func parse[T any](t *testing.T, text string) (value T) {
@@ -68,7 +70,7 @@ func TestOrderOfMetricsNeverHidesOrMakesAChange(t *testing.T) {
 		if changes := at.compare(live, next); changes != nil {
 			t.Fatalf("order made %v", changes)
 		}
-		next[0] = metric(textAt(next[0], "external", "metric", "name"), 76)
+		next[0] = metric(untyped.Text(next[0], "external", "metric", "name"), 76)
 		if changes := at.compare(live, next); len(changes) != 1 || changes[0].File != int64(76) {
 			t.Fatalf("one new target made %v", changes)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/snug-k8s/snug/internal/convert"
 	"github.com/snug-k8s/snug/internal/horizontal"
+	"github.com/snug-k8s/snug/internal/untyped"
 )
 
 // A forecast is a live object, and what it would be with its manifest applied but no default put back.
@@ -34,7 +35,7 @@ func newForecast(live, written *unstructured.Unstructured, d *definition) foreca
 			f.keep("rules")
 		}
 	case "Service":
-		if textAt(merged, "spec", "clusterIP") == "" && textAt(merged, "spec", "type") != "ExternalName" && textAt(live.Object, "spec", "clusterIP") != "None" {
+		if untyped.Text(merged, "spec", "clusterIP") == "" && untyped.Text(merged, "spec", "type") != "ExternalName" && untyped.Text(live.Object, "spec", "clusterIP") != "None" {
 			f.keep("spec", "clusterIP")
 		}
 	}
@@ -43,7 +44,7 @@ func newForecast(live, written *unstructured.Unstructured, d *definition) foreca
 
 // keep leaves a field as it is in the cluster.
 func (f forecast) keep(path ...string) {
-	if value := valueAt(f.live.Object, path...); value == nil {
+	if value := untyped.At[any](f.live.Object, path...); value == nil {
 		unstructured.RemoveNestedField(f.next.Object, path...)
 	} else {
 		_ = unstructured.SetNestedField(f.next.Object, value, path...) // it fails only under a malformed parent, which is a change
@@ -59,7 +60,7 @@ func (f forecast) keepStamps() {
 	}
 	for section, entries := range map[string]map[string]string{"labels": f.live.GetLabels(), "annotations": f.live.GetAnnotations()} {
 		for key := range entries {
-			if valueAt(f.next.Object, "metadata", section, key) == nil && slices.ContainsFunc(stamps, func(stamp string) bool { return strings.HasPrefix(key, stamp) }) {
+			if untyped.At[any](f.next.Object, "metadata", section, key) == nil && slices.ContainsFunc(stamps, func(stamp string) bool { return strings.HasPrefix(key, stamp) }) {
 				f.keep("metadata", section, key)
 			}
 		}
@@ -68,7 +69,7 @@ func (f forecast) keepStamps() {
 
 // settleHPA has the manifest answer for all metrics, whoever wrote them, and passes over what means the same.
 func (f forecast) settleHPA(written *unstructured.Unstructured) {
-	if metrics, isList := valueAt(written.Object, "spec", "metrics").([]any); len(metrics) == 0 && (isList || valueAt(written.Object, "spec", "metrics") == nil) {
+	if metrics, isList := untyped.At[any](written.Object, "spec", "metrics").([]any); len(metrics) == 0 && (isList || untyped.At[any](written.Object, "spec", "metrics") == nil) {
 		cpu := fields{"name": "cpu", "target": fields{"type": "Utilization", "averageUtilization": int64(80)}}
 		_ = unstructured.SetNestedField(f.next.Object, []any{fields{"type": "Resource", "resource": cpu}}, "spec", "metrics") // as in keep
 	}

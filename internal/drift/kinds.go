@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/snug-k8s/snug/internal/crd"
+	"github.com/snug-k8s/snug/internal/untyped"
 )
 
 // A kind is what the cluster and the manifests know about one.
@@ -62,7 +63,7 @@ func (c *Cluster) kindOf(ctx context.Context, gvk schema.GroupVersionKind) (k ki
 
 func (c *Cluster) writtenDefinition(gvk schema.GroupVersionKind) *definition {
 	for _, o := range c.written {
-		if crd.Is(o) && textAt(o.Object, "spec", "group") == gvk.Group && textAt(o.Object, "spec", "names", "kind") == gvk.Kind {
+		if crd.Is(o) && untyped.Text(o.Object, "spec", "group") == gvk.Group && untyped.Text(o.Object, "spec", "names", "kind") == gvk.Kind {
 			if d, err := crd.Parse(o); err == nil && versionIn(d, gvk.Version).Served {
 				return d
 			}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/snug-k8s/snug/internal/untyped"
 )
 
 func (p place) compareItems(live, next []any) (changes []Change) {
@@ -61,7 +63,7 @@ func (p place) compareByIndex(live, next []any) (changes []Change) {
 
 // identity says how a list's items are told apart, and whether their order matters. It gives nil where only position does.
 func (p place) identity(items []any) (label func(any) string, ordered bool) {
-	name := func(item any) string { return textAt(item, "name") }
+	name := func(item any) string { return untyped.Text(item, "name") }
 	switch {
 	case p.step(0) == "metrics" && all(items, func(item any) bool { return metricLabel(item) != "" }):
 		return metricLabel, false
@@ -94,11 +96,11 @@ func (p place) keyLabel(item any) string {
 // metricLabel is what an HPA's metric measures, as in cpu or pods/requests_per_second. It is empty for anything else.
 func metricLabel(metric any) string {
 	return cmp.Or(
-		textAt(metric, "resource", "name"),
-		joined(textAt(metric, "containerResource", "container"), textAt(metric, "containerResource", "name")),
-		joined("pods", textAt(metric, "pods", "metric", "name")),
-		joined("object", textAt(metric, "object", "metric", "name")),
-		joined("external", textAt(metric, "external", "metric", "name")),
+		untyped.Text(metric, "resource", "name"),
+		joined(untyped.Text(metric, "containerResource", "container"), untyped.Text(metric, "containerResource", "name")),
+		joined("pods", untyped.Text(metric, "pods", "metric", "name")),
+		joined("object", untyped.Text(metric, "object", "metric", "name")),
+		joined("external", untyped.Text(metric, "external", "metric", "name")),
 	)
 }
 
@@ -110,19 +112,6 @@ func joined(scope, name string) string {
 }
 
 // valueAt is nil where there is nothing at the path.
-func valueAt(value any, path ...string) any {
-	for _, name := range path {
-		object, _ := value.(fields)
-		value = object[name]
-	}
-	return value
-}
-
-func textAt(value any, path ...string) string {
-	text, _ := valueAt(value, path...).(string)
-	return text
-}
-
 func labels(items []any, label func(any) string) []string {
 	names := make([]string, len(items))
 	for i, item := range items {

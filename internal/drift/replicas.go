@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
+	"github.com/snug-k8s/snug/internal/untyped"
 	"github.com/snug-k8s/snug/internal/workload"
 )
 
@@ -28,18 +29,18 @@ func scalerKinds() []schema.GroupVersionKind {
 // scales reports whether an object is an autoscaler that sets the target's replicas, of which it now has so many.
 func scales(scaler, target *unstructured.Unstructured, replicas any) bool {
 	spec := scaler.Object["spec"]
-	if !slices.Contains(scalerKinds(), scaler.GroupVersionKind()) || scaler.GetKind() == "Autoscaler" && valueAt(spec, "horizontal") == nil {
+	if !slices.Contains(scalerKinds(), scaler.GroupVersionKind()) || scaler.GetKind() == "Autoscaler" && untyped.At[any](spec, "horizontal") == nil {
 		return false
 	}
 	// An HPA leaves a workload at zero alone, unless it may go there itself.
-	if replicas == int64(0) && scaler.GetKind() != "ScaledObject" && valueAt(spec, "minReplicas") != int64(0) {
+	if replicas == int64(0) && scaler.GetKind() != "ScaledObject" && untyped.At[any](spec, "minReplicas") != int64(0) {
 		return false
 	}
-	ref := valueAt(spec, "scaleTargetRef")
+	ref := untyped.At[any](spec, "scaleTargetRef")
 	if ref == nil {
-		ref = valueAt(spec, "targetRef")
+		ref = untyped.At[any](spec, "targetRef")
 	}
-	return workload.LenientRefTo(scaler.GetNamespace(), textAt(ref, "apiVersion"), cmp.Or(textAt(ref, "kind"), "Deployment"), textAt(ref, "name")) ==
+	return workload.LenientRefTo(scaler.GetNamespace(), untyped.Text(ref, "apiVersion"), cmp.Or(untyped.Text(ref, "kind"), "Deployment"), untyped.Text(ref, "name")) ==
 		workload.RefTo(target.GetNamespace(), target.GetAPIVersion(), target.GetKind(), target.GetName())
 }
 
