@@ -157,6 +157,7 @@ type ResourcePolicy struct {
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:MaxLength=24
 	// +kubebuilder:validation:Pattern=`^[0-9]*[.]?[0-9]+(m|k|[MGT]|[KMGT]i)?$`
+	// +kubebuilder:validation:XValidation:rule=`type(self) != int || self >= 0`,message="must not be negative"
 	Min *resource.Quantity `json:"min,omitempty"`
 
 	// Max is the highest request, and the highest that snug raises a limit to under Auto.

@@ -37,6 +37,7 @@ func badAutoscalersAreRefused(s *space) {
 		"containers: [{name: 'app*'}]":                       "a container's name",
 		"containers: [{name: a, cpu: {min: 2, max: 1500m}}]": "min must not be above max",
 		"containers: [{name: a, cpu: {min: '-1'}}]":          "should match",
+		"containers: [{name: a, cpu: {min: -1}}]":            "must not be negative",
 		"containers: [{name: a, cpu: {max: 0}}]":             "above zero",
 		"containers: [{name: a, memory: {max: 512m}}]":       "give it a unit",
 		"containers: [{name: a, memory: {min: '1e1.5'}}]":    "should match",

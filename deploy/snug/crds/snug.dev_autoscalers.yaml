@@ -781,6 +781,9 @@ spec:
                               description: Min is the lowest request.
                               maxLength: 24
                               x-kubernetes-int-or-string: true
+                              x-kubernetes-validations:
+                              - message: must not be negative
+                                rule: type(self) != int || self >= 0
                           type: object
                           x-kubernetes-validations:
                           - message: min must not be above max
@@ -828,6 +831,9 @@ spec:
                               description: Min is the lowest request.
                               maxLength: 24
                               x-kubernetes-int-or-string: true
+                              x-kubernetes-validations:
+                              - message: must not be negative
+                                rule: type(self) != int || self >= 0
                           type: object
                           x-kubernetes-validations:
                           - message: 'max is under 1Mi: give it a unit such as Mi
