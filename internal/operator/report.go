@@ -45,9 +45,10 @@ func (l *leader) report(ctx context.Context, claims []*cluster.Claim, all []*out
 }
 
 func (l *leader) findings(claim *cluster.Claim, outcomes []*outcome) status.Findings {
-	findings := status.Findings{Claim: &claim.Claim, Now: l.Clock.Now()}
+	findings := status.Findings{Claim: &claim.Claim, Now: l.Clock.Now(), ResourcesField: l.resourcesField}
 	for _, o := range outcomes {
 		subject := l.view.Subject(o.workload, o.memory.Record, claim.Policy)
+		subject.MayMissRise = o.blind != nil
 		found := status.Workload{Chain: o.workload.Chain, Goals: subject.Goals(), Holds: o.holds, Blind: o.blind, Advice: o.memory.Advice}
 		for _, pod := range o.workload.Pods {
 			if pod.Live() {

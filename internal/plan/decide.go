@@ -86,7 +86,7 @@ type planner struct {
 func Decide(subject Subject, circumstances Circumstances) Plan {
 	p := &planner{Subject: subject, Circumstances: circumstances}
 	p.State, p.shared = subject.State.clone(), subject.Room.shareQuota(subject.Pods)
-	p.mayMissRise = p.Blind != nil
+	p.MayMissRise = p.Blind != nil
 	p.live = slices.DeleteFunc(slices.Clone(p.Pods), func(pod *workload.Pod) bool { return !pod.Live() })
 	slices.SortFunc(p.live, func(a, b *workload.Pod) int { return cmp.Compare(b.Name, a.Name) })
 	maps.DeleteFunc(p.State.Refusals, func(uid types.UID, refusal Refusal) bool {

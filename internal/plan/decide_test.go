@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -69,11 +70,20 @@ func (f *fleet) newPod() *workload.Pod {
 	return pod
 }
 
+// afterARestart keeps only what is stored, so that no test passes on what a new leader would lack.
+func afterARestart(state plan.State) (restored plan.State) {
+	stored, err := json.Marshal(&state)
+	if err != nil || json.Unmarshal(stored, &restored) != nil {
+		panic(fmt.Sprintf("%+v can't be stored: %v", state, err))
+	}
+	return restored
+}
+
 func (f *fleet) run(minutes int) {
 	for range minutes {
 		f.State.Observe(f.Pods, f.Now, f.MinHistory)
 		p := plan.Decide(f.Subject, f.Circumstances)
-		f.State, f.holds = p.State, p.Holds
+		f.State, f.holds = afterARestart(p.State), p.Holds
 		if len(p.Moves) > 0 {
 			f.log = append(f.log, fmt.Sprintf("%.0f %s %d to %dm", f.Now.Sub(f.start).Minutes(), p.Moves[0].Way, len(p.Moves), p.Moves[0].Sizes[0].Request[compute.CPU]))
 		}

@@ -21,9 +21,8 @@ type Subject struct {
 	Room  Room
 	// Scaler is nil without an HPA.
 	Scaler *horizontal.Scaler
-
-	// mayMissRise keeps CPU that follows the day from staying under Steady's.
-	mayMissRise bool
+	// MayMissRise is true without current usage. It keeps CPU that follows the day from staying under Steady's.
+	MayMissRise bool
 }
 
 // Goal is where a container ends up once every step is taken.
@@ -100,7 +99,7 @@ func (s *Subject) recommendation(container string) sizing.Recommendation {
 	switch steady, known := s.Recommendations[container]; {
 	case !known:
 		return sizing.Recommendation{Doubt: "no samples yet"}
-	case !s.follows(container), s.mayMissRise && steady.Following.Request < steady.Request[compute.CPU]:
+	case !s.follows(container), s.MayMissRise && steady.Following.Request < steady.Request[compute.CPU]:
 		return steady
 	default:
 		return steady.Followed()

@@ -27,7 +27,7 @@ func (r *Record) Recommend(pods []*workload.Pod, p *policy.Policy, scaler *horiz
 		own.KillFactor, own.KillBump, own.MemoryTarget = rules.KillFactor, rules.KillBump, memory.Target
 		recommendation := sizing.Steady(history, r.previous(name, model), own)
 		if _, scaled := scaler.Watching(compute.CPU, name); p.Follows() && recommendation.Confident() && !scaled && !options.Periodic {
-			recommendation.Following = r.follow(name)
+			recommendation.Following = r.follow(name, pods)
 		}
 		next[name] = recommendation
 	}
@@ -45,12 +45,18 @@ func (r *Record) Recommend(pods []*workload.Pod, p *policy.Policy, scaler *horiz
 	r.Recommendations = next
 }
 
-func (r *Record) follow(container string) sizing.Following {
+func (r *Record) follow(container string, pods []*workload.Pod) sizing.Following {
+	running := 0
+	for _, pod := range pods {
+		if c := pod.Container(container); c != nil && c.Running && pod.Live() {
+			running++
+		}
+	}
 	if r.followers == nil {
 		r.followers = map[string]sizing.Follower{}
 	}
 	follower := r.followers[container]
-	following := follower.Follow(r.Histories[container], r.Recommendations[container].Following)
+	following := follower.Follow(r.Histories[container], running, r.Recommendations[container].Following)
 	r.followers[container] = follower
 	return following
 }

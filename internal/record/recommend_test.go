@@ -41,16 +41,18 @@ func newService(strategy snugv1.Strategy, seed uint64) *service {
 	size := compute.Size{Request: compute.Amounts{4000, 4 * compute.GiB}}
 	for i := range 5 {
 		pod := plan.Template{Containers: []plan.TemplateContainer{{Name: "app", Size: size}, {Name: "proxy", Size: size}}}.Pod()
+		pod.Containers[0].Running, pod.Containers[1].Running = true, true
 		pod.Name, s.pods = fmt.Sprint("web-", i), append(s.pods, pod)
 	}
 	return s
 }
 
-func (s *service) sample(span time.Duration) {
+// sample returns the last container's round.
+func (s *service) sample(span time.Duration) (round usage.Round) {
 	s.now = s.now.Add(span)
 	cycle := 1 + 0.5*math.Sin(2*math.Pi*float64(s.now.Unix())/day.Seconds())
 	for _, c := range s.pods[0].Containers {
-		round := usage.Round{Time: s.now, Span: span}
+		round = usage.Round{Time: s.now, Span: span}
 		for range s.pods {
 			round.Samples = append(round.Samples, usage.Sample{
 				Cores: 0.5 * cycle * math.Exp(0.2*s.random.NormFloat64()), Bytes: compute.Scale(500*compute.MiB, 1+0.05*s.random.NormFloat64()),
@@ -58,6 +60,7 @@ func (s *service) sample(span time.Duration) {
 		}
 		s.History(c.Name).Add(round)
 	}
+	return round
 }
 
 func (s *service) learn(length time.Duration) *service {
@@ -95,6 +98,24 @@ func TestFollowDecidesTheSameAfterARestart(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAReplayOfFollowAsksForWhatTheOperatorWould(t *testing.T) {
+	s := newService(snugv1.StrategyFollow, 1)
+	replay := sizing.NewFollow(s.options)
+	var wanted int64
+	var since time.Time
+	for minute := range 4 * 24 * 60 {
+		replayed := replay.Next(s.sample(time.Minute))[compute.CPU]
+		s.recommend()
+		if now := s.Recommendations["proxy"].Followed().Request[compute.CPU]; now != wanted {
+			wanted, since = now, s.now
+		}
+		// A fall takes its steps.
+		if falling := replayed > wanted && s.now.Sub(since) < time.Hour; minute > 25*60 && replayed != wanted && !falling {
+			t.Fatalf("at %s: %dm in a replay, and %dm in the operator", s.now, replayed, wanted)
+		}
+	}
 }
 
 func TestFollowOnlyAddsToWhatSteadyRecommends(t *testing.T) {

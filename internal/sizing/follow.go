@@ -29,8 +29,8 @@ type Follower struct {
 	expected int64
 }
 
-// Follow returns the next request. There is none while the last two hours have no data.
-func (f *Follower) Follow(history *usage.History, previous Following) Following {
+// Follow returns the next request for so many pods. There is none while the last two hours have no data.
+func (f *Follower) Follow(history *usage.History, pods int, previous Following) Following {
 	if hour, closed := history.Last().Truncate(time.Hour), history.Closed(); !hour.Equal(f.hour) || closed != f.closed {
 		*f = Follower{hour, closed, forecast(history)}
 	}
@@ -38,12 +38,13 @@ func (f *Follower) Follow(history *usage.History, previous Following) Following 
 		return Following{}
 	}
 	reason := Reason{Forecast, f.expected}
-	if now := compute.Scale(compute.Core, history.Reached(sustained).Cores()); now > f.expected {
+	if now := compute.Scale(compute.Core, history.Reached(sustained*time.Duration(max(pods, 1))).Cores()); now > f.expected {
 		reason = Reason{PresentUse, now}
 	}
 	request := followBand(reason.Observed).settle(compute.CPU, previous.Request, reason.Observed, leastCPU)
-	// In its first minutes an hour can't show that a surge goes on.
-	tooEarly := history.Covered()-history.Closed() < sustained
+	// In its first minutes an hour can't show that a surge goes on, and for a while it shows only that of the quieter pods.
+	open := history.Covered() - history.Closed()
+	tooEarly := open < sustained || open < leastCovered && previous.Reason.Basis == PresentUse
 	if fall := previous.Request - request; fall >= 0 && (fall < leastFall || tooEarly) {
 		return previous
 	}

@@ -51,9 +51,11 @@ type follow struct {
 func (f *follow) Next(round usage.Round) compute.Amounts {
 	request := f.steady.Next(round)
 	if f.previous.Confident() && !f.options.Periodic {
-		f.following = f.follower.Follow(&f.history, f.following)
-		request[compute.CPU] = cmp.Or(f.following.Request, request[compute.CPU])
+		f.following = f.follower.Follow(&f.history, len(round.Samples), f.following)
+	} else {
+		f.following = Following{}
 	}
+	request[compute.CPU] = cmp.Or(f.following.Request, request[compute.CPU])
 	// A fall comes in steps that at most halve the request, and reaches most pods halfway through each.
 	goal := request[compute.CPU]
 	if goal < f.applied && round.Time.Sub(f.stepped) >= stepEvery {

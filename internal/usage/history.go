@@ -184,13 +184,13 @@ func (h *History) Closed() time.Duration {
 	return grains * coverageGrain
 }
 
-// Reached is the CPU that the average pod has been at or above for so long in the newest hour.
-func (h *History) Reached(atLeast time.Duration) Level {
-	covered := h.open.covered()
-	if covered < atLeast {
+// Reached is the CPU that pods have been at or above in the newest hour, for so long between them.
+func (h *History) Reached(podTime time.Duration) Level {
+	share := float32(podTime.Seconds()) / h.open.podSeconds
+	if !(share <= 1) {
 		return 0
 	}
-	return h.open.cpu.quantile(1 - float32(atLeast)/float32(covered))
+	return h.open.cpu.quantile(1 - share)
 }
 
 // Hours yields the hours that have data, newest first, each with its age in hours before Last.
