@@ -90,15 +90,8 @@ func (t table) guessSources(changes []Change) map[workload.Ref]workload.Ref {
 func (t table) patchTarget(change Change) (ref workload.Ref, apiVersion string, path fieldPath, err error) {
 	for _, owner := range slices.Backward(change.Owners) {
 		sources := t.sourcesFor(owner)
-		paths := pathsFor(sources, change.Container)
-		if len(paths) == 0 {
+		if path = usualPath(sources, change.Container, change.Role); path == nil {
 			continue
-		}
-		path = paths[len(paths)-1]
-		for _, p := range paths {
-			if change.Role != workload.Regular && slices.ContainsFunc(p, func(s step) bool { return s.key == "initContainers" }) {
-				path = p
-			}
 		}
 		ref = workload.RefTo(owner.Namespace, sources[0].APIVersion, owner.Kind, owner.Name)
 		if strings.Contains(ref.Group, ".") && path.entersList() {

@@ -48,6 +48,16 @@ func (p fieldPath) follow(c cursor, container string) (cursor, bool) {
 	return c, true
 }
 
+func (p fieldPath) spell(container string) string {
+	steps := make([]string, len(p))
+	for i, s := range p {
+		if steps[i] = s.key; s.field != "" {
+			steps[i] += "[" + s.field + "=" + s.valueFor(container) + "]"
+		}
+	}
+	return strings.Join(steps, ".")
+}
+
 func (p fieldPath) entersList() bool {
 	return slices.ContainsFunc(p, func(s step) bool { return s.field != "" })
 }

@@ -144,6 +144,24 @@ func pathsFor(sources []source, container string) []fieldPath {
 	return nil
 }
 
+// usualPath is where a container's resources are, unless a manifest overrides them. It is nil where that isn't known.
+func usualPath(sources []source, container string, role workload.Role) (usual fieldPath) {
+	for _, usual = range pathsFor(sources, container) {
+		if role != workload.Regular && slices.ContainsFunc(usual, func(s step) bool { return s.key == "initContainers" }) {
+			break
+		}
+	}
+	return usual
+}
+
+// ResourcesField returns a function that says where a source keeps a container's resources, or "" if that isn't known.
+func ResourcesField() (func(workload.Ref, workload.Container) string, error) {
+	t, err := loadTable(nil)
+	return func(source workload.Ref, c workload.Container) string {
+		return usualPath(t.sourcesFor(source), c.Name, c.Role).spell(c.Name)
+	}, err
+}
+
 // namesBehind gives the names that a source could have if the operator made this workload of it.
 func (s source) namesBehind(made workload.Ref) []string {
 	if made.Kind != "" && len(s.Workloads.Kinds) > 0 && !slices.Contains(s.Workloads.Kinds, made.Kind) {

@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/snug-k8s/snug/internal/workload"
 )
 
 func TestMappings(t *testing.T) {
@@ -66,5 +68,29 @@ func TestBadMappings(t *testing.T) {
 	} {
 		_, err := parseTable([]byte(text), "")
 		wantError(t, err, words)
+	}
+}
+
+func TestResourcesField(t *testing.T) {
+	fieldOf, err := ResourcesField()
+	if err != nil {
+		t.Fatal(err)
+	}
+	deployment, prometheus := workload.Ref{Group: "apps", Kind: "Deployment"}, workload.Ref{Group: "monitoring.coreos.com", Kind: "Prometheus"}
+	for _, tc := range []struct {
+		source    workload.Ref
+		container workload.Container
+		want      string
+	}{
+		{deployment, workload.Container{Name: "app"}, "spec.template.spec.containers[name=app].resources"},
+		{deployment, workload.Container{Name: "proxy", Role: workload.Sidecar}, "spec.template.spec.initContainers[name=proxy].resources"},
+		{prometheus, workload.Container{Name: "prometheus"}, "spec.resources"},
+		{prometheus, workload.Container{Name: "thanos-sidecar"}, "spec.thanos.resources"},
+		{workload.Ref{Group: "example.com", Kind: "Deployment"}, workload.Container{Name: "app"}, ""},
+		{workload.Ref{}, workload.Container{Name: "app"}, ""},
+	} {
+		if got := fieldOf(tc.source, tc.container); got != tc.want {
+			t.Errorf("%s of %s: %q, want %q", tc.container.Name, tc.source, got, tc.want)
+		}
 	}
 }

@@ -9,8 +9,10 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/snug-k8s/snug/internal/manifest"
 	"github.com/snug-k8s/snug/internal/plan"
 	"github.com/snug-k8s/snug/internal/source/metricsapi"
+	"github.com/snug-k8s/snug/internal/workload"
 )
 
 // leader is the one replica that learns and acts. All its decisions are made on one goroutine: a cycle
@@ -25,6 +27,8 @@ type leader struct {
 	store   *store
 	inbox   *inbox
 	seeds   *seeds
+	// resourcesField says where a source keeps a container's resources.
+	resourcesField func(workload.Ref, workload.Container) string
 
 	started time.Time
 	// outage says why the last reading of the metrics API failed.
@@ -50,6 +54,9 @@ func newLeader(config *rest.Config, r *replica) (_ *leader, err error) {
 		return nil, err
 	}
 	if l.metrics, err = metricsapi.New(config); err != nil {
+		return nil, err
+	}
+	if l.resourcesField, err = manifest.ResourcesField(); err != nil {
 		return nil, err
 	}
 	l.store, l.Usage = newStore(l.books, r.view, r.Options), nil

@@ -39,15 +39,15 @@ func (f *Findings) OfAutoscaler(autoscaler *snugv1.Autoscaler) snugv1.Autoscaler
 	for i := range f.Workloads {
 		w := &f.Workloads[i]
 		largest, replicas = largest.Max(w.total()), replicas+w.Replicas
-		status.Workloads, status.Replicas = append(status.Workloads, w.status(f.Claim.Target)), &replicas
+		status.Workloads, status.Replicas = append(status.Workloads, f.statusOf(w)), &replicas
 	}
 	status.CPU, status.Memory = quantity(compute.CPU, largest), quantity(compute.Memory, largest)
 	return status
 }
 
-func (w *Workload) status(named workload.Ref) snugv1.WorkloadStatus {
+func (f *Findings) statusOf(w *Workload) snugv1.WorkloadStatus {
 	status := snugv1.WorkloadStatus{ObjectRef: refTo(w.Chain.Workload()), Replicas: w.Replicas, Advice: w.Advice}
-	if target, scalable := w.Chain.ScaleTarget(named); scalable {
+	if target, scalable := w.Chain.ScaleTarget(f.Claim.Target); scalable {
 		status.ScaleTarget = new(refTo(target))
 	}
 	source, err := w.Chain.Source()
@@ -59,7 +59,7 @@ func (w *Workload) status(named workload.Ref) snugv1.WorkloadStatus {
 		container := snugv1.ContainerStatus{
 			Name: goal.Container.Name, Confidence: "Low", Doubt: goal.Recommendation.Doubt,
 			CPU: resourceStatus(goal, compute.CPU), Memory: resourceStatus(goal, compute.Memory),
-			SourceField: source.ResourcesField(goal.Container),
+			SourceField: f.ResourcesField(source.Ref, goal.Container),
 		}
 		if goal.Recommendation.Confident() {
 			container.Confidence = "High"

@@ -24,6 +24,8 @@ type Findings struct {
 	Upstream string
 	// AppliedByUpstream is set where upstream's updater acts on what a VPA's status says.
 	AppliedByUpstream bool
+	// ResourcesField says where a source keeps a container's resources.
+	ResourcesField func(workload.Ref, workload.Container) string
 }
 
 // Workload is one of the workloads that a claim covers.

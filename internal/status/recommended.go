@@ -2,8 +2,10 @@ package status
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/snug-k8s/snug/internal/compute"
@@ -38,8 +40,11 @@ func (all Recommended) resources() *vpav1.RecommendedPodResources {
 	}
 	resources := &vpav1.RecommendedPodResources{}
 	for _, c := range all {
+		// The schema requires a target, and upstream's is empty for a container with no controlled resources.
+		target := corev1.ResourceList{}
+		maps.Copy(target, c.Target.List())
 		resources.ContainerRecommendations = append(resources.ContainerRecommendations, vpav1.RecommendedContainerResources{
-			ContainerName: c.Name, Target: c.Target.List(), LowerBound: c.Lower.List(), UpperBound: c.Upper.List(), UncappedTarget: c.Uncapped.List(),
+			ContainerName: c.Name, Target: target, LowerBound: c.Lower.List(), UpperBound: c.Upper.List(), UncappedTarget: c.Uncapped.List(),
 		})
 	}
 	return resources

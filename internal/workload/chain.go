@@ -67,39 +67,3 @@ func (c Chain) Source() (Link, error) {
 		return top, nil
 	}
 }
-
-// ResourcesField is where a source keeps a container's resources, or "" if that isn't known.
-func (r Ref) ResourcesField(container Container) string {
-	list := "containers"
-	if container.Role != Regular {
-		list = "initContainers"
-	}
-	under := func(podSpec string) string {
-		return fmt.Sprintf("%s.%s[name=%s].resources", podSpec, list, container.Name)
-	}
-	main := func(name, podSpec string) string {
-		if container.Name == name {
-			return "spec.resources"
-		}
-		return under(podSpec)
-	}
-	switch {
-	case r.is("batch", "CronJob"):
-		return under("spec.jobTemplate.spec.template.spec")
-	case r.BuiltIn(), r.is("argoproj.io", "Rollout"), r.is("apps.openshift.io", "DeploymentConfig"),
-		r.is("apps.kruise.io", "CloneSet", "StatefulSet", "DaemonSet"):
-		return under("spec.template.spec")
-	case r.is("keda.sh", "ScaledJob"):
-		return under("spec.jobTargetRef.template.spec")
-	case r.is("monitoring.coreos.com", "Prometheus", "PrometheusAgent"):
-		return main("prometheus", "spec")
-	case r.is("monitoring.coreos.com", "Alertmanager"):
-		return main("alertmanager", "spec")
-	case r.is("monitoring.coreos.com", "ThanosRuler"):
-		return main("thanos-ruler", "spec")
-	case r.is("opentelemetry.io", "OpenTelemetryCollector") && container.Name == "otc-container":
-		return "spec.resources"
-	default:
-		return ""
-	}
-}

@@ -80,6 +80,7 @@ func TestABrokenAnswerIsAnError(t *testing.T) {
 		"not a quantity": {runtime.ContentTypeProtobuf, strings.Replace(whole, "204801Ki", "two megs", 1)},
 		"a wrong length": {runtime.ContentTypeProtobuf, strings.Replace(whole, "\x05proxy", "\x7fproxy", 1)},
 		"other JSON":     {runtime.ContentTypeJSON, `{"items": 3}`},
+		"a refusal":      {runtime.ContentTypeJSON, `{"apiVersion": "v1", "kind": "Status", "status": "Failure"}`},
 		"a page":         {"text/html", "<h1>Sign in</h1>"},
 	} {
 		if readings, err := readFrom(t, tc.mediaType, []byte(tc.body)); err == nil {

@@ -4,6 +4,7 @@ package metricsapi
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"sync"
 	"time"
 
@@ -92,6 +93,9 @@ func (s *Source) fetch(ctx context.Context, namespace string) ([]byte, error) {
 	var list metricsv1.PodMetricsList
 	if err := json.Unmarshal(answer.Raw, &list); err != nil {
 		return nil, err
+	}
+	if list.Kind == "Status" {
+		return nil, fmt.Errorf("the answer is not a PodMetricsList: %.200s", answer.Raw)
 	}
 	return list.Marshal()
 }
