@@ -19,40 +19,11 @@ import (
 	"github.com/snug-k8s/snug/internal/check"
 )
 
-const checkCollectorCRD = `
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: opentelemetrycollectors.opentelemetry.io}
-spec:
-  group: opentelemetry.io
-  scope: Namespaced
-  names: {kind: OpenTelemetryCollector, plural: opentelemetrycollectors}
-  versions:
-  - name: v1beta1
-    served: true
-    storage: true
-    subresources: {scale: {specReplicasPath: .spec.replicas, statusReplicasPath: .status.replicas, labelSelectorPath: .status.selector}}
-    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}`
-
-const checkPruningCRD = `
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: caches.example.com}
-spec:
-  group: example.com
-  scope: Namespaced
-  names: {kind: Cache, plural: caches}
-  versions:
-  - name: v1
-    served: true
-    storage: true
-    schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {podMetadata: {type: object}}}}}}`
-
 const checkWeb = "{apiVersion: apps/v1, kind: Deployment, name: web}"
 
 func TestCheck(t *testing.T) {
 	w := newWorld(t)
-	must(t, w.Apply(t.Context(), "", checkCollectorCRD+"\n---"+checkPruningCRD))
+	must(t, w.Apply(t.Context(), "", collectorCRD()+cacheCRD("podMetadata: {type: object}")))
 	w.scenarios(map[string]func(*space){
 		"targets":    checkTargets,
 		"replicas":   checkReplicas,

@@ -36,6 +36,7 @@ func TestCRDs(t *testing.T) {
 		"stale-fields":   crdStaleFields,
 		"frozen":         crdFrozen,
 		"webhook":        crdWebhook,
+		"unreadable":     crdUnreadable,
 		// A migration of two objects makes five writes: the bridge, each object, the status and the CRD.
 		"cut-in-rewrite":  crdInterrupted(3),
 		"cut-before-trim": crdInterrupted(4),
@@ -216,6 +217,26 @@ func crdWebhook(s crdSpace) {
 	s.equal(&apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.NoneConverter}, live.Spec.Conversion)
 	s.equal("yes", live.Labels["injected"])
 	s.awaitSpec(s.object(s.widget("v2", "a", "")), "replicas: 3")
+}
+
+func crdUnreadable(s crdSpace) {
+	server := httptest.NewTLSServer(http.NotFoundHandler())
+	defer server.Close()
+	s.create(s.widgets(crdVersion("v1", true, crdSizeColor)))
+	s.create(s.widget("v1", "a", "size: 1, color: red"))
+	// What is stored as v1 can now be read only through a webhook that doesn't work.
+	withBrokenWebhook := func(properties string) string {
+		return s.widgets(strings.Replace(crdVersion("v1", false, properties), "served: true", "served: false", 1), crdVersion("v2", true, properties)) +
+			fmt.Sprintf("\n  conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: %q}}}", server.URL)
+	}
+	broken := s.object(withBrokenWebhook(crdSizeColor))
+	eventually(s.t, func() error {
+		broken.SetResourceVersion(s.live(s.widgetsName()).ResourceVersion)
+		return s.Client.Update(s.t.Context(), broken)
+	})
+
+	s.fails(withBrokenWebhook(crdSize), nil, "can't tell what would be lost", "--allow-data-loss")
+	s.succeeds(withBrokenWebhook(crdSize), []string{"--allow-data-loss"}, "updated", "the stored objects were not checked")
 }
 
 // crdConvert is a conversion webhook for which v1's size is v2's replicas.

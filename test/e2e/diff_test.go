@@ -46,33 +46,10 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata: {name: reader}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: reader}
-subjects: [{apiGroup: rbac.authorization.k8s.io, kind: User, name: reader}]
----` + diffCRD
+subjects: [{apiGroup: rbac.authorization.k8s.io, kind: User, name: reader}]`
 
-const diffCRD = `
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: caches.example.com}
-spec:
-  group: example.com
-  scope: Namespaced
-  names: {kind: Cache, plural: caches}
-  versions:
-  - name: v1
-    served: true
-    storage: true
-    schema:
-      openAPIV3Schema:
-        type: object
-        properties:
-          spec:
-            type: object
-            properties:
-              size: {x-kubernetes-int-or-string: true, pattern: '^[0-9.]+(([KMGTPE]i)|[numkMGTPE])?$'}
-              note: {type: string}
-              policy: {type: string, default: LRU}
-              podMetadata: {type: object}
-`
+const diffCacheSpec = `size: {x-kubernetes-int-or-string: true, pattern: '^[0-9.]+(([KMGTPE]i)|[numkMGTPE])?$'}, ` +
+	`note: {type: string}, policy: {type: string, default: LRU}, podMetadata: {type: object}`
 
 const (
 	diffPassword    = "correct-horse"
@@ -81,7 +58,7 @@ const (
 
 func TestDiff(t *testing.T) {
 	w := newWorld(t)
-	must(t, w.Apply(t.Context(), "", diffSetup))
+	must(t, w.Apply(t.Context(), "", diffSetup+cacheCRD(diffCacheSpec)))
 	// The reader learns of a custom kind from the OpenAPI, which follows the CRD with a delay.
 	eventually(t, func() error {
 		s := &space{w, t, "default"}
@@ -217,8 +194,7 @@ func diffMissing(s *space) {
 ---
 {apiVersion: example.org/v1, kind: Queue, metadata: {name: a}}
 ---
-{apiVersion: v1, kind: Namespace, metadata: {name: missing}}
----`+diffCRD, 1, `stdin:1: ConfigMap/a in missing is not in the cluster
+{apiVersion: v1, kind: Namespace, metadata: {name: missing}}`+cacheCRD(diffCacheSpec), 1, `stdin:1: ConfigMap/a in missing is not in the cluster
   ! date: would be pruned: the server doesn't store this field
 stdin:3: ConfigMap/a in nowhere is not in the cluster
   the namespace nowhere is missing too
@@ -228,7 +204,7 @@ stdin:5: Queue/a in missing is not in the cluster
 
 	// A new field is judged by the CRD that comes with it.
 	s.apply("{apiVersion: example.com/v1, kind: Cache, metadata: {name: a}, spec: {size: 1Gi}}")
-	got, code := s.diff("{apiVersion: example.com/v1, kind: Cache, metadata: {name: a}, spec: {size: 1Gi, shards: 2}}\n---" + diffCRD + "              shards: {type: integer}")
+	got, code := s.diff("{apiVersion: example.com/v1, kind: Cache, metadata: {name: a}, spec: {size: 1Gi, shards: 2}}" + cacheCRD(diffCacheSpec+", shards: {type: integer}"))
 	if code != 1 || !strings.Contains(got, "+ spec.shards: only in the file: 2") || !strings.Contains(got, `properties.shards: only in the file`) {
 		s.t.Errorf("exit %d with\n%s", code, got)
 	}
@@ -236,7 +212,7 @@ stdin:5: Queue/a in missing is not in the cluster
 	// What can't be read, or parsed, doesn't hide the rest.
 	broken := filepath.Join(s.t.TempDir(), "broken.yaml")
 	must(s.t, os.WriteFile(broken, []byte("kind: [\n"), 0o600))
-	got, code = s.diff(diffCRD+"---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}", "--as=reader", "-f", broken)
+	got, code = s.diff(cacheCRD(diffCacheSpec)+"\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}", "--as=reader", "-f", broken)
 	if code != 2 || !strings.Contains(got, "caches.example.com could not be compared") || !strings.Contains(got, "ConfigMap/a in missing is not in the cluster") {
 		s.t.Errorf("exit %d with\n%s", code, got)
 	}

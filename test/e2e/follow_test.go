@@ -60,8 +60,11 @@ func followFallsAtNight(s *space) {
 	s.awaitPods("web", 2, sizedFor(200, 200), neverRestarted)
 	s.awaitCondition("web", "Applied", "UpToDate")
 	explained := s.snug(s.t, "explain", "deployment/web", "-n", s.name)
-	if !strings.Contains(explained, "follows the day") || !strings.Contains(explained, "request 1290m") {
+	if !strings.Contains(explained, "follows the day") || !strings.Contains(explained, "request 1330m") {
 		s.t.Errorf("explain lacks the size for now, or the one for Git:\n%s", explained)
+	}
+	if listed := s.snug(s.t, "uninstall", "--dry-run"); !strings.Contains(listed, "Deployment/web in night follows the day") {
+		s.t.Errorf("uninstall doesn't warn of the low CPU that would stay:\n%s", listed)
 	}
 }
 
@@ -70,7 +73,7 @@ func followRisesOnAFullNode(s *space) {
 	pinned := s.onNodeOf(3000)
 	s.load("web", 200, 200)
 	s.deployment("neighbour", 1, app("requests: {cpu: 2500m}")+pinned)
-	s.deployment("web", 2, app("requests: {cpu: 220m, memory: 232Mi}")+pinned)
+	s.deployment("web", 2, app("requests: {cpu: 231m, memory: 232Mi}")+pinned)
 	s.awaitPods("neighbour", 1, isReady)
 	s.awaitPods("web", 2, isReady)
 	before := s.uids()
@@ -78,7 +81,7 @@ func followRisesOnAFullNode(s *space) {
 	s.sizeWeb("mode: InPlaceOrRecreate, strategy: Follow")
 	s.awaitHold("web", "ResizeDeferred")
 	s.awaitEvent("ResizeDeferred", "no room")
-	s.podsStay("web", 2, cpuIs(220))
+	s.podsStay("web", 2, cpuIs(231))
 
 	s.deployment("neighbour", 0, app("requests: {cpu: 2500m}")+pinned)
 	s.awaitPods("web", 2, sizedFor(1200, 200), neverRestarted)

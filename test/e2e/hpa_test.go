@@ -22,38 +22,20 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
+	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/test/sandbox"
 )
 
-const otherScalersCRDs = `
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: opentelemetrycollectors.opentelemetry.io}
-spec:
-  group: opentelemetry.io
-  scope: Namespaced
-  names: {kind: OpenTelemetryCollector, plural: opentelemetrycollectors}
-  versions:
-  - name: v1beta1
-    served: true
-    storage: true
-    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
-    subresources: {scale: {specReplicasPath: .spec.replicas, statusReplicasPath: .status.replicas, labelSelectorPath: .status.selector}}
----
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: scaledobjects.keda.sh}
-spec:
-  group: keda.sh
-  scope: Namespaced
-  names: {kind: ScaledObject, plural: scaledobjects}
-  versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`
-
 func TestOwningAnHPA(t *testing.T) {
 	w := newWorld(t)
-	must(t, w.Apply(t.Context(), "", otherScalersCRDs))
+	must(t, w.Apply(t.Context(), "", collectorCRD()+standInCRD("keda.sh/v1alpha1", "ScaledObject", anySchema)))
+	// So many workloads end a batch of the leader's pass, with scenarios before and after it.
+	for i, crowd := 0, w.space(t, "crowd"); i < 200; i++ {
+		crowd.cronJob(fmt.Sprint("job-", i), 1)
+	}
 	w.run()
 	w.scenarios(map[string]func(*space){
+		"zero":      scaledToZeroKeepsItsSize,
 		"edits":     editsReachTheHPA,
 		"any-edits": anyEditsEndAsAFreshCreate,
 		"order":     orderIsNoDrift,
@@ -287,6 +269,28 @@ func TestSizingBesideAnHPA(t *testing.T) {
 		"idle":          idleIsShrunkWithoutAScaleOut,
 		"vpa":           aVPAHeedsAnyHPA,
 	})
+}
+
+func scaledToZeroKeepsItsSize(s *space) {
+	s.load("web", 200, 200)
+	s.deployment("web", 2, app(oversized))
+	s.scaleWeb("", "minReplicas: 2, maxReplicas: 5")
+	s.awaitCondition("web", "Ready", "Recommending")
+	s.awaitCondition("web", "Scaling", "Active")
+
+	eventually(s.t, func() error {
+		// The HPA may put back a change that it met halfway.
+		s.patch(&appsv1.Deployment{}, "web", `{"spec": {"replicas": 0}}`)
+		return errors.Join(s.checkPods("web", 0), expect(s.status("web").Workloads[0].Replicas == 0, "the status counts pods"))
+	})
+	s.cycles(s.t, 2)
+	before := recommended(s.status("web").Workloads[0])
+	s.cycles(s.t, 15)
+	after := recommended(s.status("web").Workloads[0])
+	must(s.t, errors.Join(
+		expect(s.replicas() == 0, "it was scaled out again"),
+		expect(after == before && after[compute.CPU] >= 200 && after[compute.Memory] >= 200*mi, "%v became %v without pods", before, after),
+	))
 }
 
 const quickScaleIn = "behavior: {scaleDown: {stabilizationWindowSeconds: 0}}"

@@ -85,21 +85,6 @@ func TestNothingShrinksWithoutCurrentMetrics(t *testing.T) {
 	s.awaitPods("web", 2, sizedFor(200, 200))
 }
 
-const prometheusAgentCRD = `
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: prometheusagents.monitoring.coreos.com}
-spec:
-  group: monitoring.coreos.com
-  scope: Namespaced
-  names: {kind: PrometheusAgent, plural: prometheusagents}
-  versions:
-  - name: v1alpha1
-    served: true
-    storage: true
-    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
-    subresources: {scale: {specReplicasPath: .spec.shards, statusReplicasPath: .status.shards}}`
-
 // shardedAgent plays prometheus-operator: the StatefulSets small and large belong to the PrometheusAgent agent.
 func (s *space) shardedAgent() {
 	s.apply("{apiVersion: monitoring.coreos.com/v1alpha1, kind: PrometheusAgent, metadata: {name: agent}, spec: {shards: 2}}")
@@ -126,7 +111,7 @@ spec:
 func TestSizingInPlace(t *testing.T) {
 	w := newWorld(t)
 	w.needs(t, 34)
-	must(t, w.Apply(t.Context(), "", prometheusAgentCRD))
+	must(t, w.Apply(t.Context(), "", prometheusAgentCRD()))
 	w.run()
 	w.scenarios(map[string]func(*space){
 		"target-the-agent":       targetTheAgent,

@@ -40,7 +40,7 @@ const installImage = "--image=example.com/snug:v1"
 func TestInstall(t *testing.T) {
 	w := newWorld(t)
 	in := installation{&space{w, t, sandbox.StateNamespace}, w.space(t, "shop")}
-	w.snug(t, "uninstall")
+	in.uninstallNeedsNoListOfPods()
 	in.shop.load("web", 200, 200)
 	in.shop.deployment("web", 1, app("requests: {cpu: 10m, memory: 100Mi}"))
 	in.shop.apply(`
@@ -183,6 +183,29 @@ func (in installation) applyAgain() {
 	if must(in.t, read()); secret.ResourceVersion+" "+webhook.ResourceVersion != before || len(webhook.Webhooks[0].ClientConfig.CABundle) == 0 {
 		in.t.Errorf("applying again touched the certificate or the webhook: %+v", webhook)
 	}
+}
+
+func (in installation) uninstallNeedsNoListOfPods() {
+	in.apply(`
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: remover}
+rules:
+- {apiGroups: ["*"], resources: ["*"], verbs: [get, delete]}
+- {apiGroups: [apps], resources: ["*"], verbs: [list]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: remover}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: remover}
+subjects: [{apiGroup: rbac.authorization.k8s.io, kind: User, name: remover}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: remover}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}
+subjects: [{apiGroup: rbac.authorization.k8s.io, kind: User, name: remover}]`)
+	in.says(in.snug(in.t, "uninstall", "--as=remover"), "templates can't be checked: snug needs list and watch on pods", "not installed now")
 }
 
 func (in installation) uninstall() {

@@ -156,18 +156,6 @@ func goldilocksLabels(s *space) {
 	s.awaitVPAs(disabled)
 }
 
-const checkpointCRD = `
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata:
-  name: verticalpodautoscalercheckpoints.autoscaling.k8s.io
-  annotations: {api-approved.kubernetes.io: "unapproved, a stand-in for upstream's"}
-spec:
-  group: autoscaling.k8s.io
-  scope: Namespaced
-  names: {kind: VerticalPodAutoscalerCheckpoint, plural: verticalpodautoscalercheckpoints}
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`
-
 // goldilocksMade leaves what Goldilocks and upstream would after a week at 200m and 200Mi: buckets 14 end at 216m and 206Mi.
 func (s *space) goldilocksMade(target string) {
 	parts := strings.Fields(target)
@@ -194,7 +182,7 @@ status:
 func TestMigrationFromGoldilocksAndVPA(t *testing.T) {
 	w := newWorld(t)
 	w.needs(t, 33)
-	must(t, w.Apply(t.Context(), "", checkpointCRD+"\n---"+prometheusAgentCRD))
+	must(t, w.Apply(t.Context(), "", standInCRD("autoscaling.k8s.io/v1", "VerticalPodAutoscalerCheckpoint", anySchema)+prometheusAgentCRD()))
 	s := w.space(t, "shop")
 	s.labelNamespace(`goldilocks.fairwinds.com/enabled: "true", goldilocks.fairwinds.com/vpa-update-mode: inplaceorrecreate`)
 	s.web(1)

@@ -39,6 +39,8 @@ func (c *Cluster) Apply(ctx context.Context, namespace, manifests string) error 
 			return nil
 		} else if err != nil {
 			return err
+		} else if object.Object == nil {
+			continue
 		}
 		if namespaced, _ := c.Client.IsObjectNamespaced(object); namespaced && object.GetNamespace() == "" {
 			object.SetNamespace(namespace)
