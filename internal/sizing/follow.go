@@ -38,7 +38,7 @@ func (f *Follower) Follow(history *usage.History, pods int, previous Following) 
 		return Following{}
 	}
 	reason := Reason{Forecast, f.expected}
-	if now := compute.Scale(compute.Core, history.Reached(sustained*time.Duration(max(pods, 1))).Cores()); now > f.expected {
+	if now := compute.Scale(compute.Core, history.Reached(max(pods, 1), sustained).Cores()); now > f.expected {
 		reason = Reason{PresentUse, now}
 	}
 	request := followBand(reason.Observed).settle(compute.CPU, previous.Request, reason.Observed, leastCPU)

@@ -72,6 +72,23 @@ func TestFollowAnswersASurgeInMinutesAndHoldsItOverTheTurnOfTheHour(t *testing.T
 	}
 }
 
+func TestFollowHoldsASurgeThatNewPodsTakeOver(t *testing.T) {
+	h := flat(0.2, mi).feed(&usage.History{}, 0, 2*day)
+	var following Following
+	for minute := range time.Duration(35) {
+		samples := slices.Repeat([]usage.Sample{{Cores: 0.2, Bytes: mi}}, 2)
+		if minute >= 30 {
+			samples = slices.Repeat(samples, 5)
+		} else if minute >= 20 {
+			samples[0].Cores, samples[1].Cores = 2, 2
+		}
+		h.Add(usage.Round{Time: at(2*day + minute*time.Minute), Span: time.Minute, Samples: samples})
+		if following = new(Follower).Follow(h, len(samples), following); minute >= 25 && following.Request < 2000 {
+			t.Fatalf("in minute %d: %+v", minute, following)
+		}
+	}
+}
+
 func TestFollowIgnoresTheClockWhereItSaysNothing(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var use hourly

@@ -184,9 +184,10 @@ func (h *History) Closed() time.Duration {
 	return grains * coverageGrain
 }
 
-// Reached is the CPU that pods have been at or above in the newest hour, for so long between them.
-func (h *History) Reached(podTime time.Duration) Level {
-	share := float32(podTime.Seconds()) / h.open.podSeconds
+// Reached is the CPU that so many pods have been at or above in the newest hour, for so long each.
+// It counts no more pods than the hour had on average, so that new ones can't hide what the first went through.
+func (h *History) Reached(pods int, each time.Duration) Level {
+	share := float32(each.Seconds()) * min(float32(pods)/h.open.podSeconds, 1/h.open.seconds)
 	if !(share <= 1) {
 		return 0
 	}
