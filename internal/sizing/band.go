@@ -10,9 +10,9 @@ import (
 // LimitHeadroom is the least by which Recommendation.MemoryLimit clears a peak.
 const LimitHeadroom = 1.10
 
-// headroom is the share that a request adds to use. It falls with the square root of the use:
+// Headroom is the share that a request adds to use. It falls with the square root of the use:
 // running short hurts a small container as much as a large one, and costs far less to prevent.
-func headroom(r compute.Resource, use int64) float64 {
+func Headroom(r compute.Resource, use int64) float64 {
 	getsATenth := compute.Amounts{compute.CPU: 1500, compute.Memory: 4 * compute.GiB}
 	return min(max(0.10*math.Sqrt(float64(getsATenth[r])/float64(use)), 0.05), 0.15)
 }
@@ -26,9 +26,9 @@ func bandKeeping(kept, headroom float64) band {
 	return band{low: 1 + kept*headroom, target: 1 + headroom, high: 1.11 * (1 + headroom)}
 }
 
-func followBand(need int64) band { return bandKeeping(0, headroom(compute.CPU, need)) }
-func cpuBand(busy int64) band    { return bandKeeping(0.25, headroom(compute.CPU, busy)) }
-func memoryBand(peak int64) band { return bandKeeping(0.5, headroom(compute.Memory, peak)) }
+func followBand(need int64) band { return bandKeeping(0, Headroom(compute.CPU, need)) }
+func cpuBand(busy int64) band    { return bandKeeping(0.25, Headroom(compute.CPU, busy)) }
+func memoryBand(peak int64) band { return bandKeeping(0.5, Headroom(compute.Memory, peak)) }
 func limitBand() band            { return band{low: LimitHeadroom, target: 1.20, high: 1.40} }
 
 // youngFor is how long noise alone moves what a history shows by more than those bands allow.

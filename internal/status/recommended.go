@@ -10,6 +10,7 @@ import (
 
 	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/plan"
+	"github.com/snug-k8s/snug/internal/sizing"
 )
 
 // Recommended is a VPA's recommendation without its maps of quantities, which take thirty times the memory.
@@ -50,10 +51,11 @@ func (all Recommended) resources() *vpav1.RecommendedPodResources {
 	return resources
 }
 
-// Band is the range around a target in which a request is good enough to leave.
+// Band is the range around a target in which a request is good enough to leave. It never reaches under the use behind the target.
 func Band(target compute.Amounts) (lower, upper compute.Amounts) {
 	for _, r := range compute.Resources() {
-		lower[r], upper[r] = min(r.RoundUp(compute.Scale(target[r], 0.9)), target[r]), r.RoundUp(compute.Scale(target[r], 1.15))
+		least := max(0.9, 1/(1+sizing.Headroom(r, target[r])))
+		lower[r], upper[r] = min(r.RoundUp(compute.Scale(target[r], least)), target[r]), r.RoundUp(compute.Scale(target[r], 1.15))
 	}
 	return lower, upper
 }

@@ -61,3 +61,15 @@ func TestUpstreamsRecommendationStays(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestTheLowerBoundIsNeverUnderUse(t *testing.T) {
+	for _, r := range compute.Resources() {
+		for use := int64(1); use < 1<<40; use += 1 + use/7 {
+			var target compute.Amounts
+			target[r] = r.RoundUp(compute.Scale(use, 1+sizing.Headroom(r, use)))
+			if lower, _ := Band(target); lower[r] < use || lower[r] > target[r] {
+				t.Fatalf("%s: use of %d has the target %d and the lower bound %d", r, use, target[r], lower[r])
+			}
+		}
+	}
+}
