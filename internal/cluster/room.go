@@ -52,5 +52,9 @@ func (v *View) Namespace(name string) (metav1.Object, bool) {
 	return get[*metav1.ObjectMeta](v.namespaces, name)
 }
 
-// Namespaces lists all their names, in order.
-func (v *View) Namespaces() []string { return slices.Sorted(slices.Values(v.namespaces.ListKeys())) }
+// Namespaces lists all their names, in order. Pods can outlast a namespace whose deletion was forced.
+func (v *View) Namespaces() []string {
+	names := append(v.namespaces.ListKeys(), v.pods.GetIndexer().ListIndexFuncValues(cache.NamespaceIndex)...)
+	slices.Sort(names)
+	return slices.Compact(names)
+}

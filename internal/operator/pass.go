@@ -39,9 +39,10 @@ const leastBatch = 200
 func (l *leader) passOver(ctx context.Context, namespace string, readings *metricsapi.Readings) *census {
 	p := &pass{leader: l, now: l.Clock.Now(), readings: readings, checkpoints: checkpoints{api: l.books}, found: &census{holds: map[plan.Reason]int{}}}
 	l.checkClock(p.now)
-	l.learnFromPods(ctx, p.now)
 	l.disruptions = l.store.disruptions()
 	for b := range p.batches(namespace) {
+		// After the listing, so that no pod is planned for before its OOM kill is known.
+		l.learnFromPods(ctx, p.now)
 		outcomes := p.sizeAll(ctx, b.workloads)
 		if ctx.Err() != nil {
 			return p.found
