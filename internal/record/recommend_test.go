@@ -162,6 +162,26 @@ func TestNoiseDoesNotMakeAYoungRecommendationFlutter(t *testing.T) {
 	}
 }
 
+func TestTheTurnOfTheHourDoesNotMoveAYoungRecommendation(t *testing.T) {
+	changesAroundMinute7 := func(start time.Duration) (changes int) {
+		for seed := range uint64(500) {
+			s := newService(snugv1.StrategySteady, seed)
+			s.now = s.now.Add(start)
+			for minute := range 10 {
+				before := maps.Clone(s.Recommendations)
+				s.sample(time.Minute)
+				if s.recommend(); minute >= 7 && !maps.Equal(before, s.Recommendations) {
+					changes++
+				}
+			}
+		}
+		return changes
+	}
+	if turning, within := changesAroundMinute7(5*time.Hour+52*time.Minute), changesAroundMinute7(6*time.Hour); turning > within {
+		t.Errorf("%d changes as the hour turns, against %d within one", turning, within)
+	}
+}
+
 func BenchmarkRecommend(b *testing.B) {
 	for name, setUp := range map[string]func(*service){
 		"steady":        func(*service) {},

@@ -18,6 +18,10 @@ const (
 // busyShare is the share of hourly medians and P90s that count as busier than "busy".
 const busyShare = 0.05
 
+// thinHour is how long a new hour's P90 is little more than its highest sample, which would
+// outvote a young history.
+const thinHour = 15 * time.Minute
+
 // The least that is recommended.
 const (
 	leastCPU    = 10
@@ -49,7 +53,7 @@ func Steady(history *usage.History, previous Recommendation, options Options) Re
 	}
 
 	sampled := !history.Last().IsZero()
-	busy, peak := recentUse(history)
+	busy, peak := recentUse(history, young)
 	if sampled {
 		decide(compute.CPU, cpuBand(busy), Reason{BusyUse, busy}, busy, leastCPU)
 	}
@@ -80,12 +84,15 @@ func Steady(history *usage.History, previous Recommendation, options Options) Re
 
 // recentUse returns one pod's CPU at busy times, and its peak memory. Hourly CPU peaks are left
 // out: they grow with the number of samples, and a short burst is what spare CPU on the node is for.
-func recentUse(history *usage.History) (busyCPU, peakMemory int64) {
+func recentUse(history *usage.History, young bool) (busyCPU, peakMemory int64) {
 	var seconds [usage.Levels]int32
 	var covered time.Duration
 	var total int32
 	var busy, peak usage.Level
-	for _, hour := range history.Hours() {
+	for age, hour := range history.Hours() {
+		if young && age == 0 && hour.Covered < min(history.Closed(), thinHour) {
+			hour.CPUP90 = hour.CPUMedian
+		}
 		if covered < cpuWindow {
 			weight := int32(hour.Covered / time.Second)
 			seconds[hour.CPUMedian] += weight

@@ -94,6 +94,13 @@ func TestMoreUseNeverGetsLess(t *testing.T) {
 	})
 }
 
+func TestARiseEarlyInAnHourReachesAYoungRecommendation(t *testing.T) {
+	h := flat(0.5, 1000*mi).feed(&usage.History{}, 30*time.Minute, time.Hour)
+	before := fresh(h)
+	after := Steady(flat(2, 1000*mi).feed(h, time.Hour, time.Hour+step), before, Options{MinHistory: day})
+	wantBetween(t, "cpu", after.Request[compute.CPU], 2000, 2300)
+}
+
 func TestNoDataIsNotIdle(t *testing.T) {
 	if got := fresh(&usage.History{}); got.Request != (compute.Amounts{}) || got.Confident() {
 		t.Errorf("an empty history gives %+v", got)
