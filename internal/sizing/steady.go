@@ -18,9 +18,9 @@ const (
 // busyShare is the share of hourly medians and P90s that count as busier than "busy".
 const busyShare = 0.05
 
-// thinHour is how long a new hour's P90 is little more than its highest sample, which would
+// thinFor is how long a new hour's P90 is little more than its highest sample, which would
 // outvote a young history.
-const thinHour = 15 * time.Minute
+const thinFor = 15 * time.Minute
 
 // The least that is recommended.
 const (
@@ -90,7 +90,7 @@ func recentUse(history *usage.History, young bool) (busyCPU, peakMemory int64) {
 	var total int32
 	var busy, peak usage.Level
 	for age, hour := range history.Hours() {
-		if young && age == 0 && hour.Covered < min(history.Closed(), thinHour) {
+		if young && age == 0 && hour.Covered < min(history.Closed(), thinFor) {
 			hour.CPUP90 = hour.CPUMedian
 		}
 		if covered < cpuWindow {
