@@ -197,6 +197,16 @@ func TestAShrinkThatHurtsIsTakenBackAndWaitsLongerEachTime(t *testing.T) {
 	}
 }
 
+func TestANewPodGetsTimeToBecomeReadyBeforeTheStepIsTakenBack(t *testing.T) {
+	f := newFleet(snugv1.ModeInPlace, 3, oversized())
+	canary := f.Pods[2]
+	canary.Created = f.Now
+	f.run(1)
+	canary.Ready, canary.ReadyChanged = false, f.Now
+	f.run(20)
+	f.expect(t, plan.RolledBack, "0 Resize 1 to 400m", "11 Resize 1 to 800m")
+}
+
 func TestTroubleInAnUntouchedPodIsNotBlamedOnTheStep(t *testing.T) {
 	f := newFleet(snugv1.ModeInPlace, 3, oversized())
 	f.run(5)

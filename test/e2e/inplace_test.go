@@ -248,6 +248,8 @@ func shrinkThatHurts(s *space) {
 		return sandbox.Load{Millicores: 200, Bytes: 200 * mi, UnreadyBelow: 500}
 	})
 	s.deployment("web", 4, app(oversized))
+	s.awaitPods("web", 4, isReady)
+	s.cycles(s.t, 10) // a pod younger than --settle would get minutes to become ready
 	s.sizeWeb("mode: InPlace")
 	s.awaitEvent("RolledBack", "lost readiness")
 	s.awaitPods("web", 4, asTemplate, isReady)
