@@ -185,3 +185,32 @@ func TestAReplayOfFollowFallsInTheOperatorsSteps(t *testing.T) {
 		t.Errorf("%d falls in three evenings", falls)
 	}
 }
+
+// noisyDays swings by 40% over the day. Its pods share some noise, and each has its own.
+func noisyDays(every time.Duration, pods int) func(func(usage.Round) bool) {
+	return func(yield func(usage.Round) bool) {
+		random := rand.New(rand.NewPCG(1, 2))
+		samples := make([]usage.Sample, pods)
+		for age := time.Duration(0); age < 8*day; age += every {
+			shared := (1 + 0.4*math.Sin(2*math.Pi*float64(age)/float64(day))) * (1 + 0.04*random.NormFloat64())
+			for i := range samples {
+				samples[i] = usage.Sample{Cores: shared * (1 + 0.04*random.NormFloat64()), Bytes: 100 * mi}
+			}
+			if !yield(usage.Round{Time: at(age), Span: every, Samples: samples}) {
+				return
+			}
+		}
+	}
+}
+
+func TestFollowSavesAtAnyPaceOfSampling(t *testing.T) {
+	options := Options{MinHistory: day}
+	for every, pods := range map[time.Duration]int{5 * time.Minute: 1, time.Minute: 5} {
+		_, steady := Replay(noisyDays(every, pods), NewSteady(options), 2*day)
+		_, follow := Replay(noisyDays(every, pods), NewFollow(options), 2*day)
+		saved, short := 1-follow.CoresReserved/steady.CoresReserved, float64(follow.ShortSamples)/float64(follow.Samples)
+		if saved < 0.15 || short > 0.01 || follow.Changes > 15*follow.Days || follow.BytesReserved != steady.BytesReserved {
+			t.Errorf("every %s from %d pods: saved %.2f, short in %.4f: %+v", every, pods, saved, short, follow)
+		}
+	}
+}
