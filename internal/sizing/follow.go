@@ -43,7 +43,7 @@ func (f *Follower) Follow(history *usage.History, pods int, previous Following) 
 	}
 	request := followBand(reason.Observed).settle(compute.CPU, previous.Request, reason.Observed, leastCPU)
 	// In its first minutes an hour can't show that a surge goes on, and for a while it shows only that of the quieter pods.
-	open := history.Covered() - history.Closed()
+	open := history.Open()
 	tooEarly := open < sustained || open < leastCovered && previous.Reason.Basis == PresentUse
 	if fall := previous.Request - request; fall >= 0 && (fall < leastFall || tooEarly) {
 		return previous

@@ -18,10 +18,6 @@ const (
 // busyShare is the share of hourly medians and P90s that count as busier than "busy".
 const busyShare = 0.05
 
-// thinFor is how long a new hour's P90 is little more than its highest sample, which would
-// outvote a young history.
-const thinFor = 15 * time.Minute
-
 // The least that is recommended.
 const (
 	leastCPU    = 10
@@ -90,7 +86,8 @@ func recentUse(history *usage.History, young bool) (busyCPU, peakMemory int64) {
 	var total int32
 	var busy, peak usage.Level
 	for age, hour := range history.Hours() {
-		if young && age == 0 && hour.Covered < min(history.Closed(), thinFor) {
+		// A new hour's P90 is little more than its highest sample, which would outvote a young history.
+		if young && age == 0 && hour.Covered < min(history.Closed(), leastCovered) {
 			hour.CPUP90 = hour.CPUMedian
 		}
 		if covered < cpuWindow {

@@ -172,7 +172,10 @@ func timeOf(millis int64) time.Time {
 }
 
 // Covered is how much time the hourly summaries stand for, gaps left out.
-func (h *History) Covered() time.Duration { return h.Closed() + h.open.covered() }
+func (h *History) Covered() time.Duration { return h.Closed() + h.Open() }
+
+// Open is how much time the newest hour stands for so far.
+func (h *History) Open() time.Duration { return h.open.covered() }
 
 // Closed is Covered without the newest hour, which is still open.
 func (h *History) Closed() time.Duration {
