@@ -7,9 +7,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/snug-k8s/snug/internal/untyped"
 )
 
 const (
@@ -117,12 +118,9 @@ func (v *View) readReplicasPath(ctx context.Context, kind schema.GroupVersionKin
 	if err != nil {
 		return err
 	}
-	versions, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "spec", "versions")
-	list, _ := versions.([]any)
-	for _, version := range typed[map[string]any](list) {
+	for _, version := range untyped.Objects(crd.Object, "spec", "versions") {
 		if version["name"] == kind.Version {
-			path, _, _ := unstructured.NestedString(version, "subresources", "scale", "specReplicasPath")
-			v.Owners.SetReplicasPath(kind.GroupKind(), path)
+			v.Owners.SetReplicasPath(kind.GroupKind(), untyped.Text(version, "subresources", "scale", "specReplicasPath"))
 		}
 	}
 	return nil

@@ -24,7 +24,7 @@ func hpaExtensions(o *unstructured.Unstructured, notes *Notes) error {
 	}
 	fill(target, "apiVersion", "apps/v1")
 	move(spec, "scaleRef", "scaleTargetRef")
-	addCPU(spec, untyped.At[fields](spec, "cpuUtilization")["targetPercentage"])
+	addCPU(spec, untyped.At[any](spec, "cpuUtilization", "targetPercentage"))
 	delete(spec, "cpuUtilization")
 	return nil
 }
@@ -102,7 +102,7 @@ func takeBehavior(o *unstructured.Unstructured) error {
 }
 
 func readAnnotation[T any](o *unstructured.Unstructured, name string, into *T) error {
-	value := untyped.At[fields](o.Object, "metadata", "annotations")[annotationPrefix+name]
+	value := untyped.At[any](o.Object, "metadata", "annotations", annotationPrefix+name)
 	if value == nil {
 		return nil
 	}

@@ -35,7 +35,7 @@ func ingress(o *unstructured.Unstructured, _ *Notes) error {
 	ingressBackend(untyped.At[fields](spec, "backend"))
 	move(spec, "backend", "defaultBackend")
 	for _, rule := range untyped.Objects(spec, "rules") {
-		for _, path := range untyped.Objects(untyped.At[fields](rule, "http"), "paths") {
+		for _, path := range untyped.Objects(rule, "http", "paths") {
 			ingressBackend(untyped.At[fields](path, "backend"))
 			fill(path, "pathType", "ImplementationSpecific")
 		}

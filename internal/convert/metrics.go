@@ -15,7 +15,7 @@ func upgradeMetrics(spec fields) (older, newer []string) {
 		for _, kind := range []string{"resource", "containerResource", "pods", "object", "external"} {
 			source := untyped.At[fields](metric, kind)
 			// In the older shape, the target of an Object metric is the object.
-			describes := kind == "object" && untyped.At[fields](source, "target")["kind"] != nil
+			describes := kind == "object" && untyped.Has(source, "target", "kind")
 			for name := range source {
 				path := fmt.Sprintf("spec.metrics[%d].%s.%s", i, kind, name)
 				switch {

@@ -16,6 +16,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/snug-k8s/snug/internal/untyped"
 )
 
 // unapproved is what a CRD in one of Kubernetes' own groups may say in place of a link to its review.
@@ -91,7 +93,7 @@ func rewrite(o *unstructured.Unstructured) (fixed Fixed, _ error) {
 		err = unstructured.SetNestedField(fixed.Object.Object, false, "spec", "preserveUnknownFields")
 	}
 	for _, path := range serverFields() {
-		if value, _, _ := unstructured.NestedFieldNoCopy(o.Object, path...); value != nil {
+		if untyped.Has(o.Object, path...) {
 			note("%s is not the file's to set: remove it", strings.Join(path, "."))
 		}
 		unstructured.RemoveNestedField(fixed.Object.Object, path...)

@@ -9,6 +9,8 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/snug-k8s/snug/internal/untyped"
 )
 
 const addPreserve = "set x-kubernetes-preserve-unknown-fields: true"
@@ -39,7 +41,7 @@ func (r *repair) note(kind Kind, at place, problem, remedy string) {
 
 // schemaPath leads to the schema of a version, which v1beta1 may hold in one place for all.
 func schemaPath(written *unstructured.Unstructured, index int) []string {
-	if shared, _, _ := unstructured.NestedFieldNoCopy(written.Object, "spec", "validation"); shared != nil {
+	if untyped.Has(written.Object, "spec", "validation") {
 		return []string{"spec", "validation", "openAPIV3Schema"}
 	}
 	return []string{"spec", "versions", strconv.Itoa(index), "schema", "openAPIV3Schema"}

@@ -60,7 +60,7 @@ func (f forecast) keepStamps() {
 	}
 	for section, entries := range map[string]map[string]string{"labels": f.live.GetLabels(), "annotations": f.live.GetAnnotations()} {
 		for key := range entries {
-			if untyped.At[any](f.next.Object, "metadata", section, key) == nil && slices.ContainsFunc(stamps, func(stamp string) bool { return strings.HasPrefix(key, stamp) }) {
+			if !untyped.Has(f.next.Object, "metadata", section, key) && slices.ContainsFunc(stamps, func(stamp string) bool { return strings.HasPrefix(key, stamp) }) {
 				f.keep("metadata", section, key)
 			}
 		}
@@ -69,7 +69,8 @@ func (f forecast) keepStamps() {
 
 // settleHPA has the manifest answer for all metrics, whoever wrote them, and passes over what means the same.
 func (f forecast) settleHPA(written *unstructured.Unstructured) {
-	if metrics, isList := untyped.At[any](written.Object, "spec", "metrics").([]any); len(metrics) == 0 && (isList || untyped.At[any](written.Object, "spec", "metrics") == nil) {
+	metrics := untyped.At[any](written.Object, "spec", "metrics")
+	if list, isList := metrics.([]any); metrics == nil || isList && len(list) == 0 {
 		cpu := fields{"name": "cpu", "target": fields{"type": "Utilization", "averageUtilization": int64(80)}}
 		_ = unstructured.SetNestedField(f.next.Object, []any{fields{"type": "Resource", "resource": cpu}}, "spec", "metrics") // as in keep
 	}

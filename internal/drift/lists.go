@@ -111,7 +111,6 @@ func joined(scope, name string) string {
 	return scope + "/" + name
 }
 
-// valueAt is nil where there is nothing at the path.
 func labels(items []any, label func(any) string) []string {
 	names := make([]string, len(items))
 	for i, item := range items {

@@ -29,7 +29,7 @@ func scalerKinds() []schema.GroupVersionKind {
 // scales reports whether an object is an autoscaler that sets the target's replicas, of which it now has so many.
 func scales(scaler, target *unstructured.Unstructured, replicas any) bool {
 	spec := scaler.Object["spec"]
-	if !slices.Contains(scalerKinds(), scaler.GroupVersionKind()) || scaler.GetKind() == "Autoscaler" && untyped.At[any](spec, "horizontal") == nil {
+	if !slices.Contains(scalerKinds(), scaler.GroupVersionKind()) || scaler.GetKind() == "Autoscaler" && !untyped.Has(spec, "horizontal") {
 		return false
 	}
 	// An HPA leaves a workload at zero alone, unless it may go there itself.

@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/snug-k8s/snug/internal/untyped"
 )
 
 const (
@@ -39,8 +41,8 @@ func (l *lister) gather(ctx context.Context) (definitions, objects []*unstructur
 
 	definitions = l.list(ctx, schema.ParseGroupKind("CustomResourceDefinition.apiextensions.k8s.io"), whole, all)
 	for _, definition := range definitions {
-		kind := text(definition, "spec", "names", "kind") + "." + text(definition, "spec", "group")
-		if l.namespace == "" || text(definition, "spec", "scope") == "Namespaced" {
+		kind := untyped.Text(definition.Object, "spec", "names", "kind") + "." + untyped.Text(definition.Object, "spec", "group")
+		if l.namespace == "" || untyped.Text(definition.Object, "spec", "scope") == "Namespaced" {
 			// The last applied manifest is all that shows what a CRD has pruned.
 			add(kind, detail(hasScale(definition)), func(o *unstructured.Unstructured) bool {
 				return isTarget(o) || o.GetAnnotations()[corev1.LastAppliedConfigAnnotation] != ""
@@ -54,32 +56,23 @@ func (l *lister) gather(ctx context.Context) (definitions, objects []*unstructur
 func targetsOf(autoscalers []*unstructured.Unstructured) (targets map[[2]string]bool, namespaces map[string]bool) {
 	targets, namespaces = map[[2]string]bool{}, map[string]bool{}
 	for _, a := range autoscalers {
-		name := text(a, "spec", "targetRef", "name") + text(a, "spec", "scaleTargetRef", "name")
+		name := untyped.Text(a.Object, "spec", "targetRef", "name") + untyped.Text(a.Object, "spec", "scaleTargetRef", "name")
 		targets[[2]string{a.GetNamespace(), name}], namespaces[a.GetNamespace()] = true, true
 	}
 	return targets, namespaces
 }
 
 func hasScale(definition *unstructured.Unstructured) bool {
-	versions, _, _ := unstructured.NestedFieldNoCopy(definition.Object, "spec", "versions")
-	list, _ := versions.([]any)
-	return slices.ContainsFunc(list, func(item any) bool {
-		version, _ := item.(map[string]any)
-		_, found, _ := unstructured.NestedFieldNoCopy(version, "subresources", "scale")
-		return found
+	return slices.ContainsFunc(untyped.Objects(definition.Object, "spec", "versions"), func(version untyped.Object) bool {
+		return untyped.Has(version, "subresources", "scale")
 	})
 }
 
 // trimPod drops the bulk of a pod, and reports whether the pod has yet to end.
 func trimPod(pod *unstructured.Unstructured) bool {
-	phase := corev1.PodPhase(text(pod, "status", "phase"))
+	phase := corev1.PodPhase(untyped.Text(pod.Object, "status", "phase"))
 	for _, path := range [][]string{{"status"}, {"metadata", "managedFields"}, {"spec", "volumes"}} {
 		unstructured.RemoveNestedField(pod.Object, path...)
 	}
 	return phase != corev1.PodSucceeded && phase != corev1.PodFailed
-}
-
-func text(o *unstructured.Unstructured, path ...string) string {
-	value, _, _ := unstructured.NestedString(o.Object, path...)
-	return value
 }
