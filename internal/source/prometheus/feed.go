@@ -124,12 +124,16 @@ func (r *run) next(history *usage.History, whole, memoryOnly []usage.Sample) (ou
 	return outcome
 }
 
+func (f *feed) doubts() []string {
+	if f.sawMemory && len(f.owners.live) > 0 && !f.sawLive {
+		return []string{"Prometheus has no usage for any pod that is running now: check that it watches this cluster"}
+	}
+	return nil
+}
+
 func (f *feed) notes() (notes []string) {
 	if !f.sawMemory {
 		return []string{"Prometheus has no " + memoryMetric + " for this time and these namespaces: check that it scrapes the kubelets' cAdvisor, and any --prometheus-cluster-label"}
-	}
-	if len(f.owners.live) > 0 && !f.sawLive {
-		notes = append(notes, "Prometheus has no usage for any pod that is running now: check that it watches this cluster")
 	}
 	if len(f.owners.parents) == 0 {
 		return append(notes, fmt.Sprintf("Prometheus has no kube_pod_owner, so OOM kills and pods that are gone (%d) are left out: install kube-state-metrics to include them", len(f.orphans)))

@@ -121,6 +121,13 @@ func wantNote(t *testing.T, result *prometheus.Result, text string) {
 	}
 }
 
+func wantDoubt(t *testing.T, result *prometheus.Result, text string) {
+	t.Helper()
+	if len(result.Doubts) != 1 || !strings.Contains(result.Doubts[0], text) {
+		t.Errorf("got doubts %q, want one with %q", result.Doubts, text)
+	}
+}
+
 func wantNear(t *testing.T, what string, got, want float64) {
 	t.Helper()
 	if !(math.Abs(got/want-1) <= 0.05) {
@@ -344,6 +351,6 @@ func TestOddClusters(t *testing.T) {
 		result := mustRead(t, prometheus.Options{URL: options.URL, ClusterLabel: "k8s_cluster", Cluster: "east"}, request)
 		wantWorkloads(t, result, db)
 		wantNear(t, "east's CPU", result.Histories[db]["app"].Peaks().CPUPeak.Cores(), 1)
-		wantNote(t, result, "check that it watches this cluster")
+		wantDoubt(t, result, "check that it watches this cluster")
 	})
 }

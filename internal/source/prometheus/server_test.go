@@ -181,9 +181,7 @@ func TestRetries(t *testing.T) {
 	if want := []time.Duration{7 * time.Second, time.Second, 2 * time.Second}; !slices.Equal(clock.waits, want) {
 		t.Errorf("waited %v, want %v", clock.waits, want)
 	}
-	if len(result.Notes) != 2 || result.Notes[1] != "Prometheus warns: a store is slow" {
-		t.Errorf("got notes %q, want the warning once", result.Notes)
-	}
+	wantDoubt(t, result, "Prometheus warns: a store is slow")
 }
 
 func TestConcurrencyIsBounded(t *testing.T) {

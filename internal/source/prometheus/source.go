@@ -83,6 +83,8 @@ type Result struct {
 	Periodic  map[workload.Ref]bool
 	// Notes say what was left out, and why.
 	Notes []string
+	// Doubts say why the usage may be too low or another cluster's. Nothing may shrink on a Result that has any.
+	Doubts []string
 }
 
 func (r *Result) history(owner owner, container string) *usage.History {
@@ -154,6 +156,6 @@ func (r *reading) read(ctx context.Context, request Request) (*Result, error) {
 	advance()
 
 	slices.Sort(r.warnings)
-	result.Notes = append(feed.notes(), r.warnings...)
+	result.Notes, result.Doubts = feed.notes(), append(feed.doubts(), r.warnings...)
 	return result, nil
 }
