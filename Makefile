@@ -19,7 +19,13 @@ ifeq ($(PROMETHEUS_FROM),conda-forge)
 PROMETHEUS := $(CACHE)/prometheus/prometheus
 endif
 
-# The tests' Helm, likewise.
+# The tests' VictoriaMetrics, which conda-forge lacks: Debian's build where apt-get is on the PATH, else any on the PATH.
+VICTORIA_METRICS_FROM ?= $(if $(shell command -v apt-get),debian,path)
+ifeq ($(VICTORIA_METRICS_FROM),debian)
+VICTORIA_METRICS := $(CACHE)/victoria-metrics/victoria-metrics
+endif
+
+# The tests' Helm, like their Prometheus.
 HELM_FROM ?= $(if $(shell command -v micromamba),conda-forge,path)
 ifeq ($(HELM_FROM),conda-forge)
 HELM := $(CACHE)/helm/helm
@@ -41,7 +47,7 @@ GENERATED := api/v1/zz_generated.deepcopy.go $(CRDS)
 
 FUZZTIME ?= 3m
 
-.PHONY: build dist image demo test corpus fuzz bench bench-scale lint generate check-generated control-plane prometheus helm clean always
+.PHONY: build dist image demo test corpus fuzz bench bench-scale lint generate check-generated control-plane prometheus victoria-metrics helm clean always
 
 build: ## bin/snug
 	go build -o bin/snug ./cmd/snug
@@ -62,7 +68,7 @@ demo: control-plane ## snug on a small simulated cluster
 	@go build -o bin/ ./cmd/snug ./test/demo
 	@exec bin/demo --snug bin/snug
 
-test: control-plane prometheus helm ## unit and end-to-end tests
+test: control-plane prometheus victoria-metrics helm ## unit and end-to-end tests
 	go test -timeout 30m $(TESTFLAGS) ./...
 	go -C tools test $(TESTFLAGS) ./image
 
@@ -108,6 +114,8 @@ control-plane: $(CONTROL_PLANE) ## etcd, kube-apiserver and kube-controller-mana
 
 prometheus: $(PROMETHEUS) ## a Prometheus for the tests, once
 
+victoria-metrics: $(VICTORIA_METRICS) ## a VictoriaMetrics for the tests, once
+
 helm: $(HELM) ## a Helm for the tests, once
 
 clean:
@@ -124,6 +132,9 @@ $(CACHE)/kubernetes-%/ready:
 
 $(CACHE)/prometheus/prometheus:
 	@tools/conda-program.sh prometheus $@ PROMETHEUS_FROM
+
+$(CACHE)/victoria-metrics/victoria-metrics:
+	@tools/debian-program.sh victoria-metrics $@ VICTORIA_METRICS_FROM
 
 $(CACHE)/helm/helm:
 	@tools/conda-program.sh kubernetes-helm $@ HELM_FROM

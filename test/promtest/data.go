@@ -2,6 +2,7 @@ package promtest
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"strconv"
 	"strings"
@@ -34,14 +35,27 @@ type Data struct {
 // Add scrapes a value from one time until before another, once for each of the pair.
 func (d *Data) Add(metric string, labels Labels, from, to time.Time, value func(time.Time) float64) {
 	for replica, lag := range []time.Duration{0, 7 * time.Second} {
-		s := series{labels: Labels{"__name__": metric, "prometheus_replica": strconv.Itoa(replica)}}
-		maps.Copy(s.labels, d.Labels)
-		maps.Copy(s.labels, labels)
-		for at := from; at.Before(to); at = at.Add(time.Minute) {
-			s.points = append(s.points, point{at.Add(lag), value(at)})
-		}
-		d.series = append(d.series, s)
+		own := Labels{"prometheus_replica": strconv.Itoa(replica)}
+		maps.Copy(own, labels)
+		d.AddSamples(metric, own, func(yield func(time.Time, float64) bool) {
+			for at := from; at.Before(to); at = at.Add(time.Minute) {
+				if !yield(at.Add(lag), value(at)) {
+					return
+				}
+			}
+		})
 	}
+}
+
+// AddSamples adds a single series, with any timestamps.
+func (d *Data) AddSamples(metric string, labels Labels, samples iter.Seq2[time.Time, float64]) {
+	s := series{labels: Labels{"__name__": metric}}
+	maps.Copy(s.labels, d.Labels)
+	maps.Copy(s.labels, labels)
+	for at, value := range samples {
+		s.points = append(s.points, point{at, value})
+	}
+	d.series = append(d.series, s)
 }
 
 // Always is a value that never changes.

@@ -1,4 +1,4 @@
-// Package promtest runs a real Prometheus on loopback, filled with a made-up cluster's series.
+// Package promtest runs a real Prometheus or VictoriaMetrics on loopback, filled with a made-up cluster's series.
 package promtest
 
 import (
@@ -26,11 +26,31 @@ import (
 // test if there is no Prometheus.
 func Start(t testing.TB, data *Data, flags ...string) string {
 	t.Helper()
-	program, dir := findProgram(t), t.TempDir()
+	dir := t.TempDir()
 	config := filepath.Join(dir, "prometheus.yaml")
 	if err := os.WriteFile(config, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
+	return start(t, "prometheus", data, "--web.listen-address", append([]string{
+		"--config.file=" + config, "--storage.tsdb.path=" + filepath.Join(dir, "data"), "--web.enable-remote-write-receiver", "--log.level=warn",
+		// The head takes samples only as far back as half a block.
+		"--storage.tsdb.min-block-duration=90d", "--storage.tsdb.max-block-duration=90d", "--storage.tsdb.retention.time=50y",
+	}, flags...))
+}
+
+// StartVictoriaMetrics is Start for VictoriaMetrics, whose query functions differ from their namesakes.
+func StartVictoriaMetrics(t testing.TB, data *Data, flags ...string) string {
+	t.Helper()
+	url := start(t, "victoria-metrics", data, "-httpListenAddr",
+		append([]string{"-storageDataPath=" + t.TempDir(), "-retentionPeriod=50y", "-loggerLevel=ERROR"}, flags...))
+	if err := call(t.Context(), http.MethodGet, url+"/internal/force_flush", nil); err != nil {
+		t.Fatalf("making the series searchable: %v", err)
+	}
+	return url
+}
+
+func start(t testing.TB, program string, data *Data, addressFlag string, flags []string) string {
+	t.Helper()
 	listener, err := (&net.ListenConfig{}).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -39,12 +59,7 @@ func Start(t testing.TB, data *Data, flags ...string) string {
 	listener.Close()
 
 	var log bytes.Buffer
-	command := exec.CommandContext(t.Context(), program, append([]string{
-		"--config.file=" + config, "--storage.tsdb.path=" + filepath.Join(dir, "data"),
-		"--web.listen-address=" + address, "--web.enable-remote-write-receiver", "--log.level=warn",
-		// The head takes samples only as far back as half a block.
-		"--storage.tsdb.min-block-duration=90d", "--storage.tsdb.max-block-duration=90d", "--storage.tsdb.retention.time=50y",
-	}, flags...)...)
+	command := exec.CommandContext(t.Context(), find(t, program), append(flags, addressFlag+"="+address)...)
 	command.Stderr = &log
 	if err := command.Start(); err != nil {
 		t.Fatal(err)
@@ -52,7 +67,7 @@ func Start(t testing.TB, data *Data, flags ...string) string {
 	t.Cleanup(func() {
 		_ = command.Wait() // killed with the test's context
 		if t.Failed() {
-			t.Logf("Prometheus logged:\n%s", &log)
+			t.Logf("%s logged:\n%.4000s", program, &log)
 		}
 	})
 
@@ -61,28 +76,28 @@ func Start(t testing.TB, data *Data, flags ...string) string {
 		return call(ctx, http.MethodGet, url+"/-/ready", nil) == nil, nil
 	})
 	if err != nil {
-		t.Fatalf("Prometheus didn't get ready (it must be 2.33 or later): %v", err)
+		t.Fatalf("%s didn't get ready (it takes Prometheus 2.33 or VictoriaMetrics 1.79, or later): %v", program, err)
 	}
 	for batch := range slices.Chunk(data.series, 20) {
 		if err := call(t.Context(), http.MethodPost, url+"/api/v1/write", writeRequest(batch)); err != nil {
-			t.Fatalf("filling Prometheus: %v", err)
+			t.Fatalf("filling %s: %v", program, err)
 		}
 	}
 	return url
 }
 
-// findProgram takes what make prometheus left in the checkout, or else one from the PATH.
-func findProgram(t testing.TB) string {
+// find takes what make left in the checkout, or else a program from the PATH.
+func find(t testing.TB, program string) string {
 	for dir, _ := os.Getwd(); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if program, err := exec.LookPath(filepath.Join(dir, ".cache", "prometheus", "prometheus")); err == nil {
-			return program
+		if path, err := exec.LookPath(filepath.Join(dir, ".cache", program, program)); err == nil {
+			return path
 		}
 	}
-	program, err := exec.LookPath("prometheus")
+	path, err := exec.LookPath(program)
 	if err != nil {
-		t.Skip("there is no Prometheus: put one on the PATH (apt install prometheus, brew install prometheus), or install micromamba and run make prometheus")
+		t.Skipf("there is no %s: run make %[1]s, or put one on the PATH", program)
 	}
-	return program
+	return path
 }
 
 func call(ctx context.Context, method, url string, body []byte) error {

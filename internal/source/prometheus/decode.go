@@ -12,11 +12,22 @@ import (
 // series is one element of an answer.
 type series struct {
 	Labels map[string]string `json:"metric"`
-	// Points is empty for an instant query.
+	// An instant vector fills in Value, and a matrix Points.
+	Value  point  `json:"value"`
 	Points points `json:"values"`
 }
 
 type point struct{ seconds, value float64 }
+
+// UnmarshalJSON reads [time,"value"].
+func (p *point) UnmarshalJSON(text []byte) error {
+	var one points
+	err := one.UnmarshalJSON(text)
+	if len(one) > 0 {
+		*p = one[0]
+	}
+	return err
+}
 
 type points []point
 
@@ -41,15 +52,22 @@ func (p *points) UnmarshalJSON(text []byte) error {
 	}
 }
 
+// caveats are what a server says against its own answer.
+type caveats struct {
+	Warnings []string
+	// IsPartial is VictoriaMetrics' way.
+	IsPartial bool
+}
+
 // decode streams an answer, since client_golang would hold all of it twice. The series is reused for the next.
-func decode(body io.Reader, take func(*series) error) (warnings []string, err error) {
+func decode(body io.Reader, take func(*series) error) (said caveats, err error) {
 	decoder := json.NewDecoder(body)
 	var status string
 	var refused error
 	one := series{Labels: map[string]string{}}
 	element := func() error {
 		clear(one.Labels)
-		one.Points = one.Points[:0]
+		one.Value, one.Points = point{}, one.Points[:0]
 		if err := decoder.Decode(&one); err != nil {
 			return err
 		}
@@ -66,7 +84,9 @@ func decode(body io.Reader, take func(*series) error) (warnings []string, err er
 		case "status":
 			return decoder.Decode(&status)
 		case "warnings":
-			return decoder.Decode(&warnings)
+			return decoder.Decode(&said.Warnings)
+		case "isPartial":
+			return decoder.Decode(&said.IsPartial)
 		case "data":
 			return within(decoder, '{', field)
 		case "result":
@@ -77,15 +97,15 @@ func decode(body io.Reader, take func(*series) error) (warnings []string, err er
 	}
 	err = within(decoder, '{', field)
 	if _, interrupted := errors.AsType[interruption](err); interrupted || refused != nil {
-		return nil, err
+		return said, err
 	}
 	if err == nil && status != "success" {
 		err = fmt.Errorf("status %q", status)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the answer is not from a Prometheus API (%w): check --prometheus-url", err)
+		return said, fmt.Errorf("the answer is not from a Prometheus API (%w): check --prometheus-url", err)
 	}
-	return warnings, nil
+	return said, nil
 }
 
 // within calls member for each member of the object or array that comes next. A null has none.

@@ -67,7 +67,7 @@ func TestDiscovery(t *testing.T) {
 	front := &rest.Config{Host: serve(t, func(w http.ResponseWriter, r *http.Request) {
 		route, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/api/v1/namespaces/default/services/"), "/api/v1/query")
 		switch route + " " + r.Header.Get("X-Scope-OrgID") {
-		case "stack:9090/proxy ", "mimir:8080/proxy/prometheus anonymous", "https:thanos:443/proxy ", "select:8481/proxy/select/0/prometheus ":
+		case "stack:9090/proxy ", "prometheus-operated:9090/proxy ", "mimir:8080/proxy/prometheus anonymous", "https:thanos:443/proxy ", "select:8481/proxy/select/0/prometheus ":
 			fmt.Fprint(w, `{"status":"success","data":{"result":[{"metric":{},"value":[1,"1"]}]}}`)
 		case "empty:8428/proxy ":
 			fmt.Fprint(w, nothing)
@@ -75,19 +75,46 @@ func TestDiscovery(t *testing.T) {
 			apiServer.ServeHTTP(w, r)
 		}
 	})}
+	wantSource := func(options prometheus.Options, want string) *prometheus.Result {
+		t.Helper()
+		source, err := prometheus.New(t.Context(), options, front)
+		if err != nil || source.String() != want {
+			t.Fatalf("got %v and error %v, want %s", source, err, want)
+		}
+		result, err := source.Read(t.Context(), prometheus.Request{From: at(0), To: at(1)})
+		if err != nil {
+			t.Fatalf("%s: %v", want, err)
+		}
+		return result
+	}
+
+	// Neither a server without usage nor a second way to the same one is a rival.
+	add("empty", "app.kubernetes.io/name: vmsingle", "{port: 8428}")
+	add("prometheus-operated", "", "{port: 9090}")
+	if doubts := wantSource(prometheus.Options{}, "Prometheus at service default/stack").Doubts; len(doubts) > 0 {
+		t.Errorf("got doubts %q", doubts)
+	}
+
+	add("down", "app: thanos-query", "{port: 9090}")
+	if err := cluster.Apply(t.Context(), "default", "apiVersion: v1\nkind: Endpoints\nmetadata: {name: down}\n"); err != nil {
+		t.Fatal(err)
+	}
+	wantDoubt(t, wantSource(prometheus.Options{}, "Prometheus at service default/stack"), "Thanos at service default/down couldn't be asked")
+
 	for _, c := range []struct{ name, labels, ports, want string }{
-		{"empty", "app.kubernetes.io/name: vmsingle", "{port: 8428}", "Prometheus at service default/stack"},
 		{"mimir", "app.kubernetes.io/name: mimir, app.kubernetes.io/component: query-frontend", "{port: 8080}", "Mimir at service default/mimir"},
 		{"thanos", "app.kubernetes.io/name: thanos-query", "{name: grpc, port: 10901}, {name: https, port: 443}", "Thanos at service default/thanos"},
 		{"select", "app: vmselect", "{port: 8481}", "VictoriaMetrics at service default/select"},
 	} {
 		add(c.name, c.labels, c.ports)
-		source, err := prometheus.New(t.Context(), prometheus.Options{}, front)
-		if err != nil || source.String() != c.want {
-			t.Fatalf("after adding %s got %v and error %v, want %s", c.name, source, err, c.want)
+		_, err := prometheus.New(t.Context(), prometheus.Options{}, front)
+		if !errors.Is(err, prometheus.ErrSeveral) {
+			t.Errorf("after adding %s got %v, want ErrSeveral", c.name, err)
 		}
-		if _, err := source.Read(t.Context(), prometheus.Request{From: at(0), To: at(1)}); err != nil {
-			t.Errorf("%s: %v", c.want, err)
-		}
+		wantError(t, err, c.want)
+		wantError(t, err, "default/stack): choose with --prometheus-service")
+		wantSource(prometheus.Options{Service: "default/" + c.name}, c.want)
 	}
+	_, err = prometheus.New(t.Context(), prometheus.Options{Service: "default/typo"}, front)
+	wantError(t, err, `--prometheus-service: services "typo" not found`)
 }

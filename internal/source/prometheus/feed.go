@@ -17,8 +17,9 @@ type feed struct {
 	result *Result
 	runs   map[*usage.History]*run
 	// orphans are the pods with usage and no workload.
-	orphans                    sets.Set[types.NamespacedName]
-	sawCPU, sawMemory, sawLive bool
+	orphans           sets.Set[types.NamespacedName]
+	sawCPU, sawMemory bool
+	witness           witness
 	// cpuDue is true once a pod has been scraped twice, which is what a CPU reading takes.
 	cpuDue bool
 }
@@ -39,6 +40,7 @@ func (r row) outlives(i int64) bool { return r.bytes[i+1] != absent }
 
 func (f *feed) add(w *window) {
 	f.sawCPU, f.sawMemory = f.sawCPU || len(w.cores) > 0, f.sawMemory || len(w.bytes) > 0
+	f.witness.add(w, f.owners)
 	rows := map[*usage.History][]row{}
 	for key, bytes := range w.bytes {
 		f.cpuDue = f.cpuDue || lasts(bytes)
@@ -47,8 +49,6 @@ func (f *feed) add(w *window) {
 			f.orphans.Insert(key.pod)
 			continue
 		}
-		_, live := f.owners.live[key.pod]
-		f.sawLive = f.sawLive || live
 		history := f.result.history(owner, key.container)
 		if owner.periodic && f.runs[history] == nil {
 			f.runs[history] = &run{}
@@ -122,13 +122,6 @@ func (r *run) next(history *usage.History, whole, memoryOnly []usage.Sample) (ou
 	}
 	r.pods = pods
 	return outcome
-}
-
-func (f *feed) doubts() []string {
-	if f.sawMemory && len(f.owners.live) > 0 && !f.sawLive {
-		return []string{"Prometheus has no usage for any pod that is running now: check that it watches this cluster"}
-	}
-	return nil
 }
 
 func (f *feed) notes() (notes []string) {

@@ -1,11 +1,13 @@
 package prometheus
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"maps"
+	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/snug-k8s/snug/internal/usage"
 )
@@ -18,50 +20,109 @@ const (
 
 	// killSteps stays under the 11,000 points that Prometheus allows a series.
 	killSteps = int64(15 * 24 * time.Hour / step)
+	// killBatch is how many containers' statuses are held at once.
+	killBatch = 50
 )
 
-// readKills first asks who was ever killed, so that only their limits and restarts are read step by step.
+// readKills first asks who was ever killed, so that only their statuses are read step by step.
 func (r *reading) readKills(ctx context.Context, owners *owners, result *Result) error {
-	marked := func(in selector, metric string, over time.Duration) string {
-		return "(" + r.once(byContainer, "max_over_time", in.of(metric, oomKilled), over) + " > 0)"
-	}
-	namespaces, containers := sets.New[string](), sets.New[string]()
 	who := &query{instant: true, text: func(in selector, over time.Duration) string {
-		return marked(in, lastReasonMetric, over) + " or " + marked(in, reasonMetric, over)
+		marked := func(metric string) string {
+			return "(" + r.once(byContainer, "max_over_time", in.of(metric, oomKilled), over) + " > 0)"
+		}
+		return marked(lastReasonMetric) + " or " + marked(reasonMetric)
 	}}
+	killed := map[instance]owner{}
 	err := r.run(ctx, who, r.whole, func(s *series) {
-		namespaces.Insert(s.Labels["namespace"])
-		containers.Insert(s.Labels["container"])
+		if owner, found := owners.of(instanceOf(s).pod); found {
+			killed[instanceOf(s)] = owner
+		}
 	})
-	if err != nil || len(containers) == 0 {
+	if err != nil {
 		return err
 	}
 
-	named := oneOf("container", sets.List(containers))
-	when := &query{text: func(in selector, _ time.Duration) string {
-		// The mark stays for the life of the pod, so a kill is when it appears, or a restart while it is there.
-		appears := func(metric string) string {
-			return fmt.Sprintf("(%s unless on (%s) max_over_time(%s[1h] offset %s) > 0)", marked(in, metric, step), byContainer, in.of(metric, oomKilled), seconds(step))
-		}
-		restarts := r.once(byContainer, "changes", in.of("kube_pod_container_status_restarts_total", named), step+cpuLookback/2)
-		kills := fmt.Sprintf("(%s or %s or (%s and %s > 0))", appears(lastReasonMetric), appears(reasonMetric), marked(in, lastReasonMetric, step), restarts)
-		// A limit that was raised in answer to the kill is not the one that fell short.
-		limits := r.once(byContainer, "min_over_time", in.of("kube_pod_container_resource_limits", `resource="memory"`, named), step+cpuLookback)
-		return fmt.Sprintf("(%s and %s) or 0 * %[2]s", limits, kills)
-	}}
-	for _, p := range (part{r.whole.first, r.whole.steps, sets.List(namespaces)}).cut(killSteps) {
-		err := r.run(ctx, when, p, func(s *series) {
-			killed := instanceOf(s)
-			owner, found := owners.of(killed.pod)
-			for _, at := range s.Points {
-				if found && at.value >= 0 && at.value <= usage.MaxBytes {
-					result.history(owner, killed.container).AddKill(usage.Kill{Time: endOf(stepAt(at.seconds)), Limit: int64(at.value)})
-				}
-			}
-		})
+	kills := map[*usage.History][]usage.Kill{}
+	for batch := range slices.Chunk(slices.SortedFunc(maps.Keys(killed), instance.compare), killBatch) {
+		lives, err := r.readLives(ctx, batch)
 		if err != nil {
 			return err
 		}
+		for _, key := range batch {
+			for _, kill := range lives[key].kills(endOf(r.whole.first - 1)) {
+				history := result.history(killed[key], key.container)
+				kills[history] = append(kills[history], kill)
+			}
+		}
+	}
+	for history, all := range kills {
+		slices.SortStableFunc(all, func(a, b usage.Kill) int { return a.Time.Compare(b.Time) })
+		for _, kill := range all {
+			history.AddKill(kill)
+		}
 	}
 	return nil
+}
+
+func (a instance) compare(b instance) int {
+	return cmp.Or(cmp.Compare(a.pod.Namespace, b.pod.Namespace), cmp.Compare(a.pod.Name, b.pod.Name), cmp.Compare(a.container, b.container))
+}
+
+// readLives asks only for plain highs and lows. Functions such as changes and increase differ between
+// stores, and see a restart wherever kube-state-metrics itself moved to another pod.
+func (r *reading) readLives(ctx context.Context, batch []instance) (map[instance]*life, error) {
+	lives := map[instance]*life{}
+	var namespaces, pods []string
+	for _, key := range batch {
+		lives[key] = &life{statuses: map[int64]status{}}
+		namespaces, pods = append(namespaces, key.pod.Namespace), append(pods, key.pod.Name)
+	}
+	named := oneOf("pod", slices.Compact(pods))
+	// The step before the first shows which kills are old.
+	whole := part{r.whole.first - 1, r.whole.steps + 1, slices.Compact(namespaces)}
+
+	for _, field := range []struct {
+		function, metric string
+		matchers         []string
+		set              func(*status, float64)
+	}{
+		{"max_over_time", lastReasonMetric, []string{oomKilled}, func(s *status, v float64) { s.lastKilled = v > 0 }},
+		{"max_over_time", lastReasonMetric, []string{`reason!="OOMKilled"`}, func(s *status, v float64) { s.lastOtherwise = v > 0 }},
+		{"max_over_time", reasonMetric, []string{oomKilled}, func(s *status, v float64) { s.liesKilled = v > 0 }},
+		{"max_over_time", "kube_pod_container_status_restarts_total", nil, func(s *status, v float64) { s.restarts, s.counted = int32(v), true }},
+		{"max_over_time", "kube_pod_container_status_last_terminated_timestamp", nil, func(s *status, v float64) { s.lastEnded = int64(v) }},
+		{"min_over_time", "kube_pod_container_resource_limits", []string{`resource="memory"`}, func(s *status, v float64) { s.limit = int64(v) }},
+	} {
+		q := &query{text: func(in selector, _ time.Duration) string {
+			return r.once(byContainer, field.function, in.of(field.metric, append(field.matchers, named)...), step)
+		}}
+		for _, p := range whole.cut(killSteps) {
+			err := r.run(ctx, q, p, func(s *series) {
+				life := lives[instanceOf(s)]
+				for _, at := range s.Points {
+					if life != nil && at.value >= 0 && at.value <= usage.MaxBytes {
+						seen := life.statuses[stepAt(at.seconds)]
+						field.set(&seen, at.value)
+						life.statuses[stepAt(at.seconds)] = seen
+					}
+				}
+			})
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+
+	created := map[types.NamespacedName]int64{}
+	q := &query{instant: true, text: func(in selector, over time.Duration) string {
+		return r.once("namespace,pod", "min_over_time", in.of("kube_pod_created", named), over)
+	}}
+	err := r.run(ctx, q, whole, func(s *series) {
+		pod, at := instanceOf(s).pod, int64(s.Value.value)
+		created[pod] = min(cmp.Or(created[pod], at), at)
+	})
+	for key, life := range lives {
+		life.created = created[key.pod]
+	}
+	return lives, err
 }

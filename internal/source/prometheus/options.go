@@ -15,9 +15,13 @@ import (
 // Each query covers many containers, so a few at once keep a server busy.
 const defaultWorkers = 4
 
+const tenantHeader = "X-Scope-OrgID"
+
 // Options say where the server is and how to talk to it. The zero value finds one in the cluster.
 type Options struct {
 	URL string
+	// Service is the namespace/name of a server to reach through the API server.
+	Service string
 	// AuthHeader is the whole value of the Authorization header.
 	AuthHeader             string
 	BearerTokenFile        string
@@ -48,6 +52,14 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.IntVarP(&o.MaxWorkers, "max-workers", "w", defaultWorkers, "most Prometheus queries at once")
 }
 
+// AddServiceFlag is for commands that look for a server in the cluster.
+func (o *Options) AddServiceFlag(flags *pflag.FlagSet) {
+	flags.StringVar(&o.Service, "prometheus-service", "", "`namespace/name` of the Service to read, where the cluster has several")
+}
+
+// Given is true if the user has said which server to read.
+func (o *Options) Given() bool { return o.URL != "" || o.Service != "" }
+
 // check returns the headers to send, if the options make sense together.
 func (o *Options) check() (http.Header, error) {
 	header := http.Header{}
@@ -56,6 +68,10 @@ func (o *Options) check() (http.Header, error) {
 		if key = strings.TrimSpace(key); !found || key == "" || strings.ContainsAny(key, " \t") {
 			// The text may be a secret, so it isn't quoted.
 			return nil, fmt.Errorf(`--prometheus-headers number %d is not a header: write it as "key: value"`, i+1)
+		}
+		if !o.Given() && !strings.EqualFold(key, tenantHeader) && !strings.EqualFold(key, "Thanos-Tenant") {
+			// Anyone who can make a Service would get it.
+			return nil, fmt.Errorf("--prometheus-headers number %d may be a credential, so it goes only to a server that you name: add --prometheus-url or --prometheus-service", i+1)
 		}
 		header.Add(key, strings.TrimSpace(value))
 	}
@@ -76,6 +92,10 @@ func (o *Options) check() (http.Header, error) {
 		return nil, errors.New("--prometheus-password-file needs --prometheus-username")
 	case o.URL == "" && (credentials > 0 || o.CAFile != "" || o.InsecureSkipVerify):
 		return nil, errors.New("credentials and TLS settings for Prometheus don't pass through the API server's proxy: add --prometheus-url")
+	case o.URL != "" && o.Service != "":
+		return nil, errors.New("--prometheus-url and --prometheus-service each name a server: give one")
+	case !regexp.MustCompile(`^([a-z0-9-]+/[a-z0-9-]+)?$`).MatchString(o.Service):
+		return nil, errors.New("--prometheus-service is not a Service: write it as NAMESPACE/NAME")
 	case o.MaxWorkers < 0:
 		return nil, fmt.Errorf("--max-workers is %d: give 1 or more", o.MaxWorkers)
 	case !regexp.MustCompile(`^([a-zA-Z_]\w*)?$`).MatchString(o.ClusterLabel):

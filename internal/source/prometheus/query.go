@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -72,12 +71,12 @@ func (r *reading) run(ctx context.Context, q *query, p part, take func(*series))
 	if limit := q.refusedSteps.Load(); limit == 0 || p.steps < limit {
 		err := r.ask(ctx, q, p, take)
 		refused, ok := errors.AsType[*refusal](err)
-		if !ok || !refused.tooBig() {
+		if !ok || !refused.tooBig {
 			return err
 		}
 		var halves []part
 		// Less time seldom means fewer series.
-		if p.steps == 1 || refused.status < http.StatusInternalServerError && strings.Contains(refused.message, "series") && !strings.Contains(refused.message, "points") {
+		if p.steps == 1 || refused.tooWide {
 			if halves, err = r.halveNamespaces(p); err != nil {
 				return fmt.Errorf("%w, and listing the namespaces to split the query by failed: %w", refused, err)
 			}
@@ -112,9 +111,13 @@ func (r *reading) halveNamespaces(p part) (_ []part, err error) {
 }
 
 func (r *reading) listNamespaces(ctx context.Context) ([]string, error) {
-	var answer struct{ Data []string }
+	var answer struct {
+		caveats
+		Data []string
+	}
 	params := url.Values{"start": {unix(r.whole.first - 1)}, "end": {unix(r.whole.last())}}
 	err := r.fetch(ctx, "label/namespace/values", params, func(body io.Reader) error { return json.NewDecoder(body).Decode(&answer) })
+	r.heed(answer.caveats)
 	return answer.Data, err
 }
 
@@ -125,11 +128,11 @@ func (r *reading) ask(ctx context.Context, q *query, p part, take func(*series))
 	}
 	params.Set("query", q.text(r.selector(p.namespaces), p.duration()))
 	return r.fetch(ctx, path, params, func(body io.Reader) error {
-		warnings, err := decode(body, func(s *series) error {
+		said, err := decode(body, func(s *series) error {
 			take(s)
 			return r.checkCluster(s)
 		})
-		r.warn(warnings)
+		r.heed(said)
 		return err
 	})
 }
@@ -150,13 +153,24 @@ func (r *reading) checkCluster(s *series) error {
 	return nil
 }
 
-func (r *reading) warn(warnings []string) {
-	const mostWarnings = 5
+// heed keeps a server's caveats as doubts. Thanos and Mimir report a store that didn't answer as a warning.
+func (r *reading) heed(said caveats) {
+	const mostDoubts = 5
+	var doubts []string
+	if said.IsPartial {
+		doubts = append(doubts, "Prometheus gave a partial answer: scan again when all of its storage is up")
+	}
+	for _, warning := range said.Warnings {
+		// These are remarks on the query's style.
+		if !strings.HasPrefix(warning, "PromQL info:") {
+			doubts = append(doubts, "Prometheus warns: "+r.server.quote(warning))
+		}
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, warning := range warnings {
-		if note := "Prometheus warns: " + oneLine(warning); len(r.warnings) < mostWarnings && !slices.Contains(r.warnings, note) {
-			r.warnings = append(r.warnings, note)
+	for _, doubt := range doubts {
+		if len(r.caveats) < mostDoubts && !slices.Contains(r.caveats, doubt) {
+			r.caveats = append(r.caveats, doubt)
 		}
 	}
 }

@@ -177,7 +177,7 @@ func TestUsage(t *testing.T) {
 		t.Errorf("got notes %q and work left %v, want no notes and a countdown from 6", result.Notes, progress)
 	}
 
-	t.Run("gives the numbers of a usage file", func(t *testing.T) {
+	likeTheFile := func(t *testing.T, result *prometheus.Result) {
 		// The file needs each pod under its workload.
 		text := strings.NewReplacer(",web-old,", ",web,", ",web-new,", ",web,", ",ReplicaSet\n", ",Deployment\n").Replace(data.UsageFile())
 		file, err := usagefile.Read("usage.csv", strings.NewReader(text))
@@ -200,6 +200,10 @@ func TestUsage(t *testing.T) {
 				t.Errorf("%s has doubt %q and runs %v, want none and %v", key, got.Doubt, history.Runs(), series.History().Runs())
 			}
 		}
+	}
+	t.Run("gives the numbers of a usage file", func(t *testing.T) { likeTheFile(t, result) })
+	t.Run("so does VictoriaMetrics", func(t *testing.T) {
+		likeTheFile(t, mustRead(t, prometheus.Options{URL: promtest.StartVictoriaMetrics(t, data)}, prometheus.Request{}))
 	})
 
 	t.Run("counts each pod once, through a rollout too", func(t *testing.T) {
@@ -227,7 +231,7 @@ func TestUsage(t *testing.T) {
 		var queries atomic.Int32
 		small := gateway(t, promtest.Start(t, data, "--query.max-samples=900"), func(http.ResponseWriter, *http.Request) bool { queries.Add(1); return false })
 		wantSame(t, mustRead(t, prometheus.Options{URL: small}, prometheus.Request{}), result)
-		if queries.Load() <= 13 {
+		if queries.Load() <= 21 {
 			t.Errorf("%d queries were enough, so nothing was split", queries.Load())
 		}
 	})
@@ -264,38 +268,18 @@ func TestOddClusters(t *testing.T) {
 		run(d, "short", job+"-a", float64(hour)+0.1, float64(hour)+0.11, flat(1, 700*mib), "Job/"+job, "CronJob/blink")
 	}
 
-	container := func(pod string, more ...string) promtest.Labels {
-		labels := promtest.Labels{"namespace": "kills", "pod": pod, "container": "app"}
-		if more != nil {
-			labels[more[0]] = more[1]
-		}
-		return labels
-	}
-	from := func(hour, before, after float64) func(time.Time) float64 {
-		return func(t time.Time) float64 {
-			if t.Before(at(hour)) {
-				return before
-			}
-			return after
-		}
-	}
-	const lastReason = "kube_pod_container_status_last_terminated_reason"
-	for pod, marked := range map[string]float64{"first": 2, "again": -2, "old": -2} {
-		run(d, "kills", pod, -2, 5, idle, "StatefulSet/"+pod)
-		d.Add(lastReason, container(pod, "reason", "OOMKilled"), at(marked), at(5), promtest.Always(1))
-		d.Add("kube_pod_container_resource_limits", container(pod, "resource", "memory"), at(-2), at(5), from(2, 128*mib, 256*mib))
-	}
-	d.Add("kube_pod_container_status_restarts_total", container("again"), at(-2), at(5), from(3, 1, 2))
-	d.Add("kube_pod_container_status_restarts_total", container("old"), at(-2), at(5), promtest.Always(1))
-	d.Owner("kills", "Pod/unseen", "StatefulSet/unseen", at(1), at(5))
-	d.Add("kube_pod_container_status_terminated_reason", container("unseen", "reason", "OOMKilled"), at(1), at(5), promtest.Always(1))
+	run(d, "twin", "db-0", 0, 1, idle, "StatefulSet/db")
+	run(d, "twin", "web-a-1", 0, 1, idle, "ReplicaSet/web-a", "Deployment/web")
 
 	for cluster, cores := range map[string]float64{"east": 1, "west": 3} {
 		d.Labels = promtest.Labels{"k8s_cluster": cluster}
 		run(d, "fleet", "db-0", 0, 1, flat(cores, 100*mib), "StatefulSet/db")
 	}
 
-	options := prometheus.Options{URL: promtest.Start(t, d)}
+	onEachStore(t, d, testOddClusters)
+}
+
+func testOddClusters(t *testing.T, options prometheus.Options) {
 	in := func(namespace string) prometheus.Request { return prometheus.Request{Namespaces: []string{namespace}} }
 
 	t.Run("dead pods find their workloads", func(t *testing.T) {
@@ -329,16 +313,25 @@ func TestOddClusters(t *testing.T) {
 		}
 	})
 
-	t.Run("OOM kills have their time and limit", func(t *testing.T) {
-		got := map[string]usage.Kill{}
-		for key, containers := range mustRead(t, options, in("kills")).Histories {
-			if kill, killed := containers["app"].Kill(); killed {
-				got[key.Name] = kill
-			}
+	t.Run("a twin cluster is doubted, though a StatefulSet's pod has the same name", func(t *testing.T) {
+		web, db := ref("apps", "Deployment", "twin", "web"), ref("apps", "StatefulSet", "twin", "db")
+		live := func(pod string) *prometheus.Result {
+			return mustRead(t, options, prometheus.Request{
+				Namespaces: []string{"twin"}, From: at(0), To: at(1),
+				LivePods: map[types.NamespacedName]workload.Ref{{Namespace: "twin", Name: "db-0"}: db, {Namespace: "twin", Name: pod}: web},
+			})
 		}
-		want := map[string]usage.Kill{"first": {Time: at(2), Limit: 128 * mib}, "again": {Time: at(3), Limit: 256 * mib}, "unseen": {Time: at(1)}}
-		if diff := cmp.Diff(want, got, cmp.Comparer(func(a, b time.Time) bool { return a.Sub(b).Abs() < 5*time.Minute })); diff != "" {
-			t.Errorf("kills (-want +got):\n%s", diff)
+		wantDoubt(t, live("web-b-7"), "1 of the 1 newest pods in Prometheus aren't in the cluster")
+		if doubts := live("web-a-1").Doubts; len(doubts) > 0 {
+			t.Errorf("the cluster's own data is doubted: %q", doubts)
+		}
+	})
+
+	t.Run("pods in other namespaces raise no doubt", func(t *testing.T) {
+		request := in("short")
+		request.LivePods = map[types.NamespacedName]workload.Ref{{Namespace: "twin", Name: "db-0"}: ref("apps", "StatefulSet", "twin", "db")}
+		if doubts := mustRead(t, options, request).Doubts; len(doubts) > 0 {
+			t.Errorf("got doubts %q", doubts)
 		}
 	})
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,11 +11,8 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
 )
 
 const (
@@ -35,6 +31,8 @@ type server struct {
 	base   *url.URL
 	client *http.Client
 	header http.Header
+	// secrets lists what must stay out of messages.
+	secrets func() []string
 }
 
 // get makes one attempt, and gives a good answer's body to read.
@@ -72,7 +70,7 @@ func (s *server) get(ctx context.Context, path string, params url.Values, read f
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return refusalOf(response)
+		return s.refusalOf(response)
 	}
 	return read(interruptible{response.Body})
 }
@@ -101,56 +99,6 @@ func (r interruptible) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// refusal is an answer other than 200.
-type refusal struct {
-	status     int
-	message    string
-	retryAfter time.Duration
-}
-
-func refusalOf(response *http.Response) *refusal {
-	body, _ := io.ReadAll(io.LimitReader(response.Body, 8<<10))
-	// Prometheus fills in the first, the API server the second, and a gateway sends text.
-	var parsed struct{ Error, Message string }
-	_ = json.Unmarshal(body, &parsed)
-	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-	return &refusal{response.StatusCode, oneLine(cmp.Or(parsed.Error, parsed.Message, string(body))), time.Duration(seconds) * time.Second}
-}
-
-// oneLine makes a server's words fit for a terminal.
-func oneLine(text string) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
-	return fmt.Sprintf("%.400s", strings.Join(words, " "))
-}
-
-func (r *refusal) Error() string {
-	text := strings.TrimSuffix(fmt.Sprintf("%d %s: %s", r.status, http.StatusText(r.status), r.message), ": ")
-	switch {
-	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden:
-		return text + " (check the credentials, and any tenant header)"
-	case r.status == http.StatusNotFound:
-		return text + " (--prometheus-url must be the part before /api/v1)"
-	case r.status == http.StatusTooManyRequests:
-		return text + " (lower --max-workers)"
-	case r.status/100 == 3:
-		return text + " (redirects aren't followed: give the final address, or credentials if this leads to a login)"
-	default:
-		return text
-	}
-}
-
-// tooBig is true if a smaller query may pass. The stores agree on no status for that, so it goes by their words.
-func (r *refusal) tooBig() bool {
-	switch r.status {
-	case http.StatusRequestEntityTooLarge, http.StatusGatewayTimeout:
-		return true
-	case http.StatusTooManyRequests, http.StatusUnauthorized, http.StatusForbidden:
-		return false
-	default:
-		return regexp.MustCompile(`(?i)too many (samples|points|chunks|series)|exceed|more than|too large|query timed out|hit the max`).MatchString(r.message)
-	}
-}
-
 // fetch is server.get within the bound on concurrency, with retries. read may see data again after one.
 func (s *Source) fetch(ctx context.Context, path string, params url.Values, read func(io.Reader) error) error {
 	// The slot is held through the waits, so that a struggling server gets less work.
@@ -163,7 +111,7 @@ func (s *Source) fetch(ctx context.Context, path string, params url.Values, read
 		wait := firstWait << (attempt - 1)
 		_, again := errors.AsType[interruption](err)
 		if refused, ok := errors.AsType[*refusal](err); ok {
-			again = refused.status == http.StatusTooManyRequests || refused.status >= 500 && !refused.tooBig()
+			again = refused.status == http.StatusTooManyRequests || refused.status >= 500 && !refused.tooBig
 			wait = min(max(wait, refused.retryAfter), longestWait)
 		}
 		switch {

@@ -49,6 +49,7 @@ func parse(t *testing.T, args ...string) prometheus.Options {
 	options := prometheus.Options{Clock: &hastyClock{}}
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	options.AddFlags(flags)
+	options.AddServiceFlag(flags)
 	if err := flags.Parse(args); err != nil {
 		t.Fatal(err)
 	}
@@ -88,11 +89,54 @@ func TestCredentials(t *testing.T) {
 }
 
 func TestSecretsStayOutOfMessages(t *testing.T) {
-	url := serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
-	_, err := read(t, parse(t, "-p", strings.Replace(url, "//", "//secret:secret@", 1)+"?token=secret"), prometheus.Request{})
-	wantError(t, err, "reading from "+url+": gave up")
-	if strings.Contains(fmt.Sprint(err), "secret") {
-		t.Errorf("the error has a secret: %v", err)
+	echo := func(r *http.Request) string {
+		_, password, _ := r.BasicAuth()
+		return fmt.Sprint(r.URL.Path, " ", r.RequestURI, " ", r.URL.Query()["token"], r.Header, password)
+	}
+	for name, handler := range map[string]http.HandlerFunc{
+		"no answer":  func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"error page": func(w http.ResponseWriter, r *http.Request) { http.Error(w, echo(r), http.StatusNotFound) },
+		"warning": func(w http.ResponseWriter, r *http.Request) {
+			fmt.Fprintf(w, `{"status":"success","warnings":[%q]}`, echo(r))
+		},
+	} {
+		host := serve(t, handler)
+		for _, args := range [][]string{
+			{"-p", strings.Replace(host, "//", "//secret1:secret2@", 1) + "/a%20secret3/prometheus?token=secret4%2B&secret5#secret6"},
+			{"-p", host + "/secret3/prometheus", "--prometheus-bearer-token-file", file(t, "secret1\n"), "-H", "X-Api-Key: secret2"},
+			{"-p", host + "/secret3/prometheus", "--prometheus-username", "bob", "--prometheus-password-file", file(t, "secret1\n")},
+		} {
+			source, err := prometheus.New(t.Context(), parse(t, args...), nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if want := host + "/xxxxx/prometheus"; source.String() != want {
+				t.Errorf("the source is %s, want %s", source, want)
+			}
+			result, err := source.Read(t.Context(), prometheus.Request{From: at(0), To: at(1)})
+			// The second is how the word starts in basic auth.
+			if said := fmt.Sprint(result, err); strings.Contains(said, "secret") || strings.Contains(said, "c2VjcmV0") || !strings.Contains(said, "xxxxx") {
+				t.Errorf("%s: got %s, want the secrets hidden", name, said)
+			}
+		}
+	}
+}
+
+func TestRedirectsGetNoCredentials(t *testing.T) {
+	elsewhere := serve(t, func(_ http.ResponseWriter, r *http.Request) { t.Errorf("another server got %v", r.Header) })
+	url := serve(t, http.RedirectHandler(elsewhere, http.StatusTemporaryRedirect).ServeHTTP)
+	_, err := read(t, parse(t, "-p", url, "-H", "X-Api-Key: secret"), prometheus.Request{})
+	wantError(t, err, "redirects aren't followed")
+}
+
+func TestPartialAnswersAreDoubted(t *testing.T) {
+	answer := func(caveat string) *prometheus.Result {
+		url := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, `{"status":"success",%s}`, caveat) })
+		return mustRead(t, prometheus.Options{URL: url}, prometheus.Request{})
+	}
+	wantDoubt(t, answer(`"isPartial":true`), "a partial answer")
+	if doubts := answer(`"isPartial":false,"warnings":["PromQL info: metric might not be a counter"]`).Doubts; len(doubts) > 0 {
+		t.Errorf("a whole answer is doubted: %q", doubts)
 	}
 }
 
@@ -109,15 +153,19 @@ func TestTLS(t *testing.T) {
 func TestBadOptions(t *testing.T) {
 	url, missing := serve(t, http.NotFound), filepath.Join(t.TempDir(), "missing")
 	for want, args := range map[string][]string{
-		"write it as http://":         {"-p", "just-a-name:9090"},
-		`"key: value"`:                {"-p", url, "-H", "secret"},
-		"several credentials":         {"-p", url, "-H", "authorization: a", "--prometheus-username", "b"},
-		"needs --prometheus-username": {"-p", url, "--prometheus-password-file", missing},
-		"add --prometheus-url":        {"--prometheus-auth-header", "a"},
-		"not a label name":            {"-p", url, "--prometheus-label", `a="b"`},
-		"give 1 or more":              {"-p", url, "-w", "-1"},
-		"check --prometheus-ca-file":  {"-p", url, "--prometheus-ca-file", missing},
-		missing:                       {"-p", url, "--prometheus-bearer-token-file", missing},
+		"write it as http://":            {"-p", "just-a-name:9090"},
+		`"key: value"`:                   {"-p", url, "-H", "secret"},
+		"several credentials":            {"-p", url, "-H", "authorization: a", "--prometheus-username", "b"},
+		"needs --prometheus-username":    {"-p", url, "--prometheus-password-file", missing},
+		"add --prometheus-url":           {"--prometheus-auth-header", "a"},
+		"only to a server that you name": {"-H", "X-Api-Key: a"},
+		"as NAMESPACE/NAME":              {"--prometheus-service", "stack"},
+		"each name a server":             {"-p", url, "--prometheus-service", "a/b"},
+		"/ in a password as %2F":         {"-p", url + "/word@127.0.0.1"},
+		"not a label name":               {"-p", url, "--prometheus-label", `a="b"`},
+		"give 1 or more":                 {"-p", url, "-w", "-1"},
+		"check --prometheus-ca-file":     {"-p", url, "--prometheus-ca-file", missing},
+		missing:                          {"-p", url, "--prometheus-bearer-token-file", missing},
 	} {
 		_, err := read(t, parse(t, args...), prometheus.Request{})
 		wantError(t, err, want)

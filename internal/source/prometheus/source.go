@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -27,6 +28,8 @@ type Source struct {
 	workers               int
 	slots                 *semaphore.Weighted
 	clusterLabel, cluster string
+	// doubts are about the choice of server.
+	doubts []string
 }
 
 // New reads from options.URL, or else finds a server in the cluster. kube may be nil.
@@ -44,7 +47,7 @@ func New(ctx context.Context, options Options, kube *rest.Config) (*Source, erro
 		s.clock = clock.RealClock{}
 	}
 	if options.URL == "" {
-		if s.server, err = discover(ctx, kube, header, s.selector(nil).of(memoryMetric)); err != nil {
+		if s.server, s.doubts, err = options.discover(ctx, kube, header, s.selector(nil).of(memoryMetric)); err != nil {
 			return nil, err
 		}
 		return s, nil
@@ -53,12 +56,15 @@ func New(ctx context.Context, options Options, kube *rest.Config) (*Source, erro
 	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
 		return nil, errors.New("--prometheus-url is not an address: write it as http://HOST:PORT or https://HOST/PATH")
 	}
+	// A password with a slash would pass for a host and a path.
+	if strings.Contains(base.EscapedPath()+base.Fragment, "@") {
+		return nil, errors.New("--prometheus-url has an @ after its host: write / in a password as %2F and # as %23, or @ in a path as %40")
+	}
 	client, err := options.httpClient()
 	if err != nil {
 		return nil, err
 	}
-	public := url.URL{Scheme: base.Scheme, Host: base.Host, Path: base.Path}
-	s.server = &server{name: public.String(), base: base, client: client, header: header}
+	s.server = &server{name: publicName(base), base: base, client: client, header: header, secrets: func() []string { return options.secrets(base, header) }}
 	return s, nil
 }
 
@@ -109,7 +115,7 @@ type reading struct {
 
 	mu       sync.Mutex
 	clusters map[string]string // the value seen for each cluster label
-	warnings []string
+	caveats  []string
 }
 
 // Read fetches the usage between two times, as far back as a History reaches.
@@ -155,7 +161,7 @@ func (r *reading) read(ctx context.Context, request Request) (*Result, error) {
 	}
 	advance()
 
-	slices.Sort(r.warnings)
-	result.Notes, result.Doubts = feed.notes(), append(feed.doubts(), r.warnings...)
+	slices.Sort(r.caveats)
+	result.Notes, result.Doubts = feed.notes(), slices.Concat(r.doubts, feed.witness.doubts(request), r.caveats)
 	return result, nil
 }

@@ -13,8 +13,6 @@ import (
 const (
 	// windowSteps is how much of all containers' usage one query asks for.
 	windowSteps = int64(12 * time.Hour / step)
-	// cpuLookback holds two scrapes even if they are two minutes apart.
-	cpuLookback = 5 * time.Minute
 
 	byContainer = "namespace,pod,container"
 	// absent marks a step without a reading.
@@ -57,11 +55,7 @@ func (w *window) into(table map[instance][]float32) func(*series) {
 
 // readUsage gives the windows to take in order. It fetches only a few ahead, which bounds memory.
 func (r *reading) readUsage(ctx context.Context, parts []part, take func(*window)) error {
-	// irate is the use between two scrapes, as the metrics API has it. rate would flatten bursts
-	// over the step, and spread a short job's work over time in which it didn't run.
-	cpu := &query{text: func(in selector, _ time.Duration) string {
-		return r.once(byContainer, "irate", in.of(cpuMetric, realContainers), cpuLookback)
-	}}
+	cpu := r.newCPUQueries()
 	memory := &query{text: func(in selector, _ time.Duration) string {
 		return r.once(byContainer, "max_over_time", in.of(memoryMetric, realContainers), step)
 	}}
@@ -71,7 +65,7 @@ func (r *reading) readUsage(ctx context.Context, parts []part, take func(*window
 		ready := make(chan *window, 1)
 		group.Go(func() error {
 			w := &window{p, map[instance][]float32{}, map[instance][]float32{}}
-			if err := r.run(ctx, cpu, p, w.into(w.cores)); err != nil {
+			if err := r.readCPU(ctx, cpu, w); err != nil {
 				return err
 			}
 			if p.last() < r.whole.last() {

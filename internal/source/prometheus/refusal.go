@@ -1,0 +1,64 @@
+package prometheus
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// refusal is an answer other than 200.
+type refusal struct {
+	status     int
+	message    string
+	retryAfter time.Duration
+	// tooBig is true if a smaller query may pass, and tooWide if that takes fewer series.
+	tooBig, tooWide bool
+}
+
+func (s *server) refusalOf(response *http.Response) *refusal {
+	// VictoriaMetrics repeats the query, several times, before it gives the cause.
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20))
+	// Prometheus fills in the first, the API server the second, and a gateway sends text.
+	var parsed struct{ Error, Message string }
+	_ = json.Unmarshal(body, &parsed)
+	words, status := cmp.Or(parsed.Error, parsed.Message, string(body)), response.StatusCode
+	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+	return &refusal{
+		status: status, message: s.quote(words), retryAfter: time.Duration(seconds) * time.Second, tooBig: tooBig(status, words),
+		tooWide: status < http.StatusInternalServerError && strings.Contains(words, "series") && !strings.Contains(words, "points"),
+	}
+}
+
+func (r *refusal) Error() string {
+	text := strings.TrimSuffix(fmt.Sprintf("%d %s: %s", r.status, http.StatusText(r.status), r.message), ": ")
+	switch {
+	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden:
+		return text + " (check the credentials, and any tenant header)"
+	case r.status == http.StatusNotFound:
+		return text + " (--prometheus-url must be the part before /api/v1)"
+	case r.status == http.StatusTooManyRequests:
+		return text + " (lower --max-workers)"
+	case r.status/100 == 3:
+		return text + " (redirects aren't followed: give the final address, or credentials if this leads to a login)"
+	default:
+		return text
+	}
+}
+
+// tooBig goes by a store's words, as they agree on no status for it.
+func tooBig(status int, words string) bool {
+	switch status {
+	case http.StatusRequestEntityTooLarge, http.StatusGatewayTimeout:
+		return true
+	case http.StatusTooManyRequests, http.StatusUnauthorized, http.StatusForbidden:
+		return false
+	default:
+		return regexp.MustCompile(`(?i)too many (samples|points|chunks|series)|exceed|more than|too large|query timed out|hit the max|not enough memory`).MatchString(words)
+	}
+}
