@@ -28,6 +28,8 @@ type Utilization struct {
 	Container string
 	// Target and Current are shares of the request. Current is zero if unknown.
 	Target, Current float64
+	// PodRequest is the pod-level request that the HPA divides by, if it has one. The containers' then play no part.
+	PodRequest int64
 }
 
 // ScalerOf reads an HPA.
@@ -75,13 +77,28 @@ func (s *Scaler) setCurrent(name corev1.ResourceName, container string, percent 
 	}
 }
 
+// Over returns the Scaler for pods with these requests of their own, under spec.resources.
+func (s *Scaler) Over(podLevel compute.Amounts) *Scaler {
+	if s == nil || podLevel == (compute.Amounts{}) {
+		return s
+	}
+	over := *s
+	over.Metrics = slices.Clone(s.Metrics)
+	for i := range over.Metrics {
+		if m := &over.Metrics[i]; m.Container == "" {
+			m.PodRequest = podLevel[m.Resource]
+		}
+	}
+	return &over
+}
+
 // Watching returns the metric with the lowest target that a container's request counts in.
 func (s *Scaler) Watching(r compute.Resource, container string) (lowest Utilization, watched bool) {
 	if s == nil {
 		return lowest, false
 	}
 	for _, m := range s.Metrics {
-		if m.Resource == r && (m.Container == "" || m.Container == container) && (!watched || m.Target < lowest.Target) {
+		if m.Resource == r && m.PodRequest == 0 && (m.Container == "" || m.Container == container) && (!watched || m.Target < lowest.Target) {
 			lowest, watched = m, true
 		}
 	}

@@ -42,6 +42,10 @@ func (l *leader) startBackfill(ctx context.Context) <-chan *prometheus.Result {
 			l.Log.Error(err, "Reading history from Prometheus failed; snug learns from the metrics API alone, and tries again at its next start")
 			return
 		}
+		if len(read.Doubts) > 0 {
+			l.Log.Info("Passing over the history in Prometheus; snug learns from the metrics API alone, and tries again at its next start", "doubts", strings.Join(read.Doubts, "; "))
+			return
+		}
 		l.Log.Info("Read history from Prometheus", "workloads", len(read.Histories), "notes", strings.Join(read.Notes, "; "))
 		done <- read
 	}()
@@ -51,7 +55,9 @@ func (l *leader) startBackfill(ctx context.Context) <-chan *prometheus.Result {
 // plant hands the histories to the next pass.
 func (l *leader) plant(read *prometheus.Result) {
 	for ref, histories := range read.Histories {
-		l.seeds.waiting[seedKey{ref.Namespace, strings.ToLower(ref.Kind), ref.Name}] = histories
+		for container, history := range histories {
+			l.seeds.add(seedKey{ref.Namespace, strings.ToLower(ref.Kind), ref.Name}, container, history)
+		}
 	}
 	for _, m := range l.store.memories {
 		m.seeded = false

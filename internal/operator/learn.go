@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/snug-k8s/snug/internal/cluster"
+	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/plan"
 	"github.com/snug-k8s/snug/internal/usage"
 	"github.com/snug-k8s/snug/internal/workload"
@@ -89,21 +91,26 @@ func (l *leader) learnFromPods(ctx context.Context, now time.Time) {
 }
 
 func (m *memory) addKill(news podNews) {
-	history, kill := m.History(news.container), *news.kill
+	history, kill, pod := m.History(news.container), *news.kill, news.pod.Model
 	known, _ := history.Kill()
+	// It may come with a limit that was raised in answer to it.
 	if news.found && !kill.Time.After(known.Time) {
 		return
 	}
-	if kill.Limit == 0 {
-		// Without a limit it was the node that ran out, and the peak is the best guess at the need.
-		if kill.Limit = history.Peaks().MemoryPeak.Bytes(); kill.Limit == 0 {
-			return
-		}
+	// A Job tries again in a new pod.
+	kill.Pod = string(cmp.Or(pod.Job, pod.UID))
+	if c := pod.Container(news.container); kill.Limit == 0 && history.Last().IsZero() && c != nil {
+		// With no samples to rise from, the request is the one amount that is known to have been too little.
+		kill.Limit = c.Actual.Request[compute.Memory]
 	}
-	history.AddKill(kill)
-	m.unsaved = true
+	before := *history
+	if history.AddKill(kill); *history == before {
+		return
+	}
 	// A crash loop repeats what is stored already.
-	m.urgent = m.urgent || kill.Limit > known.Limit || kill.Time.Sub(known.Time) > saveEvery
+	sameAnswer := func(a, b usage.Verdict) bool { return a.Cause == b.Cause && a.Limit == b.Limit }
+	m.unsaved = true
+	m.urgent = m.urgent || kill.Time.Sub(known.Time) > saveEvery || !slices.EqualFunc(before.Verdicts(), history.Verdicts(), sameAnswer)
 }
 
 // endRun counts a run that ended before it was sampled, once for all of its Job's pods.

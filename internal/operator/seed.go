@@ -15,7 +15,7 @@ import (
 	"github.com/snug-k8s/snug/internal/usage"
 )
 
-// seeds holds the histories of a usage file until their workloads are seen.
+// seeds holds the histories of a usage file and of Prometheus until their workloads are seen.
 type seeds struct {
 	waiting map[seedKey]map[string]*usage.History
 }
@@ -26,38 +26,48 @@ type seedKey struct{ namespace, kind, name string }
 func newSeeds(options Options) *seeds {
 	s := &seeds{waiting: map[seedKey]map[string]*usage.History{}}
 	for _, series := range options.Usage {
-		key := seedKey{series.Namespace, strings.ToLower(series.Kind), series.Workload}
-		if s.waiting[key] == nil {
-			s.waiting[key] = map[string]*usage.History{}
-		}
-		s.waiting[key][series.Container] = series.History()
+		s.add(seedKey{series.Namespace, strings.ToLower(series.Kind), series.Workload}, series.Container, series.History())
 	}
 	return s
 }
 
-// take hands out a workload's histories once.
-func (s *seeds) take(w *cluster.Workload) map[string]*usage.History {
+func (s *seeds) add(key seedKey, container string, history *usage.History) {
+	if s.waiting[key] == nil {
+		s.waiting[key] = map[string]*usage.History{}
+	}
+	if known := s.waiting[key][container]; known != nil {
+		history.Merge(known)
+	}
+	s.waiting[key][container] = history
+}
+
+// take hands out a workload's histories once, from every source.
+func (s *seeds) take(w *cluster.Workload) (found []map[string]*usage.History) {
 	for _, kind := range []string{strings.ToLower(w.Kind), ""} {
 		key := seedKey{w.Namespace, kind, w.Name}
-		if histories, found := s.waiting[key]; found {
+		if histories := s.waiting[key]; histories != nil {
 			delete(s.waiting, key)
-			return histories
+			found = append(found, histories)
 		}
 	}
-	return nil
+	return found
+}
+
+func (m *memory) merge(histories map[string]*usage.History) {
+	for name, history := range histories {
+		own := m.History(name)
+		before := *own
+		own.Merge(history)
+		m.urgent = m.urgent || *own != before
+	}
 }
 
 // seed gives a workload the history that was gathered before snug came.
 func (l *leader) seed(ctx context.Context, w *cluster.Workload, m *memory, checkpoints *checkpoints) {
 	if !m.seeded {
 		m.seeded = true
-		for name, seeded := range l.seeds.take(w) {
-			if own := m.History(name); seeded.Covered() > own.Covered() {
-				if kill, killed := own.Kill(); killed {
-					seeded.AddKill(kill)
-				}
-				*own, m.urgent = *seeded, true
-			}
+		for _, histories := range l.seeds.take(w) {
+			m.merge(histories)
 		}
 	}
 	if m.checkpointsRead {

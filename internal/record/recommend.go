@@ -20,6 +20,7 @@ func (r *Record) Recommend(pods []*workload.Pod, p *policy.Policy, scaler *horiz
 	} else {
 		model = r.Plan.Template.Pod()
 	}
+	scaler = scaler.Over(model.PodLevel.Request)
 	next := make(map[string]sizing.Recommendation, len(r.Histories))
 	for name, history := range r.Histories {
 		rules, own := p.For(name), options
@@ -65,7 +66,7 @@ func (r *Record) follow(container string, pods []*workload.Pod) sizing.Following
 func (r *Record) previous(container string, model *workload.Pod) sizing.Recommendation {
 	previous, starting := r.Recommendations[container], sizing.Starting(presentRequests(model.Container(container)))
 	for resource, reason := range previous.Reason {
-		if reason.Basis == sizing.NoData || reason.Basis == sizing.TotalDemand {
+		if reason.Basis == sizing.NoData || reason.Basis.BesideHPA() {
 			previous.Request[resource], previous.Reason[resource] = starting.Request[resource], starting.Reason[resource]
 		}
 	}
@@ -96,7 +97,7 @@ func (r *Record) members(model *workload.Pod, p *policy.Policy, perPod map[strin
 			Min: cpu.Min, Max: cpu.Max, Fixed: cpu.Ignore,
 		}
 		// An answer from total demand stands while pods are on their way to it. One from per-pod use doesn't.
-		if last := r.Recommendations[c.Name]; !m.Fixed && last.Reason[compute.CPU].Basis == sizing.TotalDemand {
+		if last := r.Recommendations[c.Name]; !m.Fixed && last.Reason[compute.CPU].Basis.BesideHPA() {
 			m.Present, m.Reason = last.Request[compute.CPU], last.Reason[compute.CPU]
 		} else if applied := r.Plan.Applied[c.Name]; !m.Fixed && last.Reason[compute.CPU].Basis == sizing.AboutRight && applied.AtMost[compute.CPU] != 0 {
 			m.Present = last.Request[compute.CPU]

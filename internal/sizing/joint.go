@@ -2,7 +2,6 @@ package sizing
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
@@ -52,7 +51,7 @@ type Member struct {
 func BesideHPA(pod []Member, scaler *horizontal.Scaler, options Options) (advice string) {
 	settled := map[string]bool{}
 	for _, metric := range scaler.CPUMetrics() {
-		j := joint{scaler: scaler, target: metric.Target}
+		j := joint{scaler: scaler, target: metric.Target, fixed: metric.PodRequest}
 		for i := range pod {
 			m := &pod[i]
 			j.rest += float64(m.Memory) / bytesPerMillicore
@@ -63,6 +62,8 @@ func BesideHPA(pod []Member, scaler *horizontal.Scaler, options Options) (advice
 			switch {
 			case metric.Container != "" && metric.Container != m.Name:
 				j.rest += float64(request)
+			case metric.PodRequest != 0:
+				j.counted = append(j.counted, m)
 			case m.Fixed || settled[m.Name]:
 				j.fixed, j.counted = j.fixed+request, append(j.counted, m)
 			default:
@@ -80,12 +81,17 @@ type joint struct {
 	target float64
 	demand demand
 	loads  durationCurve
-	// counted are the containers in the metric. free are those that may move, and fixed is the request of the others.
+	// counted are the containers in the metric. free are those that may move, and fixed is the request of the others, or the pod's own.
 	counted, free []*Member
 	fixed         int64
+	// least has a floor for each of free.
+	least []floor
 	// rest is what else a pod costs, in millicores.
 	rest float64
 }
+
+// floor is the least request of a container, and the use of the hot pod that sets it, if one does.
+type floor struct{ request, hot int64 }
 
 func (j *joint) size(options Options) (advice string) {
 	var histories []*usage.History
@@ -94,7 +100,7 @@ func (j *joint) size(options Options) (advice string) {
 		histories = append(histories, m.History)
 	}
 	j.demand = demandOf(histories)
-	confident := j.demand.covered >= options.MinHistory
+	confident := j.demand.covered >= options.MinHistory && !slices.ContainsFunc(histories, func(h *usage.History) bool { return stale(h, options) })
 	for _, m := range j.free {
 		present, running = present+m.Present, running+cmp.Or(m.Running, m.Present)
 		m.Recommendation.Request[compute.CPU], m.Recommendation.Reason[compute.CPU] = m.Present, m.Reason
@@ -112,7 +118,7 @@ func (j *joint) size(options Options) (advice string) {
 
 	// Without a request in every container, the HPA can't work at all.
 	lacking := slices.ContainsFunc(j.free, func(m *Member) bool { return m.Present == 0 })
-	unsafe := lacking || float64(present) < j.leastSafe()
+	unsafe := j.coverHotPods() || lacking || float64(present) < j.leastSafe()
 	if len(j.free) > 0 && (unsafe || confident) {
 		j.loads = j.demand.curve()
 		if best := j.cheapest(float64(present), confident); unsafe || j.cost(best) <= (1-worthMoving)*j.cost(float64(present)) {
@@ -123,6 +129,22 @@ func (j *joint) size(options Options) (advice string) {
 		return ""
 	}
 	return j.advise(float64(running))
+}
+
+// coverHotPods keeps each request from under a hot pod's use, and reports whether one is there now.
+// More replicas don't relieve such a pod, and the HPA, which sees only the mean, doesn't add any for it.
+func (j *joint) coverHotPods() (short bool) {
+	for _, m := range j.free {
+		hot := hotUse(m.History)
+		b, most := cpuBand(hot), compute.OrUnbounded(m.Max)
+		short = short || m.Present < min(compute.Scale(hot, b.low), most)
+		least := floor{request: max(m.Min, leastCPU)}
+		if covers := min(compute.CPU.RoundUp(compute.Scale(hot, b.target)), most); covers > least.request {
+			least = floor{covers, hot}
+		}
+		j.least = append(j.least, least)
+	}
+	return short
 }
 
 // leastSafe is the request at which peak demand fits in maxReplicas, and an idle pod is well under the target.
@@ -140,8 +162,8 @@ func (j *joint) cost(request float64) float64 {
 // cheapest tries safe requests 3% apart.
 func (j *joint) cheapest(present float64, mayShrink bool) float64 {
 	least, most := float64(j.fixed), float64(j.fixed)
-	for _, m := range j.free {
-		least, most = least+float64(max(m.Min, leastCPU)), most+float64(compute.OrUnbounded(m.Max))
+	for i, m := range j.free {
+		least, most = least+float64(j.least[i].request), most+float64(compute.OrUnbounded(m.Max))
 	}
 	low := max(j.leastSafe()*safetyMargin, least)
 	if !mayShrink {
@@ -167,9 +189,9 @@ func (j *joint) cheapest(present float64, mayShrink bool) float64 {
 // from one to the others.
 func (j *joint) share(request float64) {
 	split := func(scale float64) (requests []int64, total int64) {
-		for _, m := range j.free {
+		for i, m := range j.free {
 			used := max(j.demand.means[slices.Index(j.counted, m)], 1e-6)
-			requests = append(requests, min(max(compute.CPU.RoundUp(int64(min(used*scale, compute.Unbounded))), m.Min, leastCPU), compute.OrUnbounded(m.Max)))
+			requests = append(requests, min(max(compute.CPU.RoundUp(int64(min(used*scale, compute.Unbounded))), j.least[i].request), compute.OrUnbounded(m.Max)))
 			total += requests[len(requests)-1]
 		}
 		return requests, total
@@ -184,34 +206,12 @@ func (j *joint) share(request float64) {
 	}
 	requests, _ := split(high)
 	for i, m := range j.free {
+		reason := Reason{TotalDemand, int64(j.demand.peak())}
+		if least := j.least[i]; least.hot != 0 && requests[i] == least.request {
+			reason = Reason{HotPod, least.hot}
+		}
 		if requests[i] != m.Present {
-			m.Recommendation.Request[compute.CPU], m.Recommendation.Reason[compute.CPU] = requests[i], Reason{TotalDemand, int64(j.demand.peak())}
+			m.Recommendation.Request[compute.CPU], m.Recommendation.Reason[compute.CPU] = requests[i], reason
 		}
-	}
-}
-
-// advise speaks up where the bounds, not the request, are the waste or the risk.
-func (j *joint) advise(present float64) string {
-	var hours, atMax, aboveMin float64
-	for _, h := range j.demand.hours {
-		hours += h.weight
-		if h.replicas > 0.98*float64(j.scaler.MaxReplicas) {
-			atMax += h.weight
-		}
-		if h.replicas > 1.02*float64(j.scaler.MinReplicas) {
-			aboveMin += h.weight
-		}
-	}
-	needed := int(math.Ceil(peakHeadroom * j.demand.peak() / max(j.target*present-j.demand.idle, j.target*present*(1-idleShare), 1)))
-	switch {
-	case j.scaler.MinReplicas == j.scaler.MaxReplicas:
-		return ""
-	case atMax > 0.01*hours && needed > j.scaler.MaxReplicas:
-		// In fives, so that the advice doesn't change with every new peak.
-		return fmt.Sprintf("it runs at maxReplicas: at this request, peak demand needs maxReplicas: %d", (needed+4)/5*5)
-	case aboveMin == 0 && j.scaler.MinReplicas > 2:
-		return fmt.Sprintf("it never leaves minReplicas: unless %d pods are there for availability, minReplicas: 2 would cost less", j.scaler.MinReplicas)
-	default:
-		return ""
 	}
 }

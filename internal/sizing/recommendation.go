@@ -14,7 +14,7 @@ type Recommendation struct {
 	Request compute.Amounts `json:"request"`
 	// Reason explains each request as of when it last moved, so the two change together.
 	Reason [2]Reason `json:"reason"`
-	// MemoryLimit is the lowest limit that clears every remembered peak and OOM kill.
+	// MemoryLimit is the lowest limit that clears every remembered peak and OOM kill at a limit.
 	MemoryLimit int64 `json:"memoryLimit,omitempty"`
 	// Following is set under Follow, with confidence. Request stays Steady's, for Git and to fall back on.
 	Following Following `json:"following,omitzero"`
@@ -42,11 +42,16 @@ const (
 	PresentUse  Basis = "PresentUse"
 	Peak        Basis = "Peak"
 	OOMKill     Basis = "OOMKill"
+	NodeKill    Basis = "NodeKill"
 	Floor       Basis = "Floor"
 	TotalDemand Basis = "TotalDemand"
+	HotPod      Basis = "HotPod"
 	Unloaded    Basis = "Unloaded"
 	AboutRight  Basis = "AboutRight"
 )
+
+// BesideHPA is true for the bases that BesideHPA gives.
+func (b Basis) BesideHPA() bool { return b == TotalDemand || b == HotPod }
 
 // Reason is how a request came about.
 type Reason struct {
@@ -70,6 +75,10 @@ func (r Recommendation) Explain(resource compute.Resource) string {
 		return fmt.Sprintf("peaks at %s, plus headroom", observed)
 	case OOMKill:
 		return "raised after an OOM kill at " + resource.Format(reason.Observed)
+	case NodeKill:
+		return fmt.Sprintf("raised after it was killed or evicted for memory while using %s, with no limit near", observed)
+	case HotPod:
+		return fmt.Sprintf("one pod uses %s, far more than the rest, which the HPA's mean hides", observed)
 	case Floor:
 		return fmt.Sprintf("uses only %s, so gets the least that snug recommends", observed)
 	case TotalDemand:
@@ -87,6 +96,8 @@ func (r Recommendation) Explain(resource compute.Resource) string {
 type Options struct {
 	// MinHistory is how much history gives confidence.
 	MinHistory time.Duration
+	// Now dates the history, which may only raise once it is stale. Zero is the time of its last sample.
+	Now time.Time
 	// Periodic marks a workload that runs jobs, whose history counts in runs.
 	Periodic bool
 	// MemoryTarget is the share of the request at which an HPA on memory utilisation scales, or zero.

@@ -1,8 +1,6 @@
 package sizing
 
 import (
-	"cmp"
-	"math"
 	"time"
 
 	"github.com/snug-k8s/snug/internal/compute"
@@ -15,19 +13,10 @@ const (
 	memoryWindow = 8 * 24 * time.Hour // a weekly peak is still in it when the next one comes
 )
 
-// busyShare is the share of hourly medians and P90s that count as busier than "busy".
-const busyShare = 0.05
-
 // The least that is recommended.
 const (
 	leastCPU    = 10
 	leastMemory = 32 * compute.MiB
-)
-
-// After an OOM kill, memory rises by this factor, and by at least this amount.
-const (
-	killFactor = 1.25
-	killBump   = 100 * compute.MiB
 )
 
 // Steady recommends the requests that one would put in Git. They differ from the previous ones
@@ -39,7 +28,7 @@ func Steady(history *usage.History, previous Recommendation, options Options) Re
 		if young && previous.Reason[r].Basis == reason.Basis && reason.Basis != Unloaded {
 			b = b.young(r)
 		}
-		if reason.Basis != OOMKill && compute.Scale(observed, b.target) < least {
+		if reason.Basis != OOMKill && reason.Basis != NodeKill && compute.Scale(observed, b.target) < least {
 			reason.Basis = Floor
 		}
 		next.Request[r], next.Reason[r] = b.settle(r, previous.Request[r], observed, least), reason
@@ -60,54 +49,49 @@ func Steady(history *usage.History, previous Recommendation, options Options) Re
 		// The heavy run may be the one at the end of the month.
 		window, peak = usage.DaysKept*24*time.Hour, longPeak
 	}
-	killedAt, afterKill := killNeed(history, window, options)
+	answer := answerKills(history, window, options)
+	afterKill := answer.request
 	unloaded, underTarget := unloadedNeed(history, options.MemoryTarget)
 	switch aroundPeak := memoryBand(peak); {
 	case underTarget > max(afterKill, compute.Scale(peak, aroundPeak.low)):
 		// The band is around the least that will do, so that the request doesn't follow each small rise.
 		decide(compute.Memory, memoryBand(underTarget), Reason{Unloaded, unloaded}, underTarget, leastMemory)
 	case afterKill > compute.Scale(peak, aroundPeak.target):
-		decide(compute.Memory, aroundPeak, Reason{OOMKill, killedAt}, peak, afterKill)
+		decide(compute.Memory, aroundPeak, answer.reason, peak, afterKill)
 	case sampled:
 		decide(compute.Memory, aroundPeak, Reason{Peak, peak}, peak, max(afterKill, leastMemory))
 	default:
 		return next
 	}
-	_, afterKill = killNeed(history, usage.DaysKept*24*time.Hour, options)
-	next.MemoryLimit = limitBand().settle(compute.Memory, previous.MemoryLimit, longPeak, max(afterKill, leastMemory))
+	next.MemoryLimit = max(limitBand().settle(compute.Memory, previous.MemoryLimit, longPeak, max(answer.limit, leastMemory)), answer.keptLimit)
 	return next
 }
 
 // recentUse returns one pod's CPU at busy times, and its peak memory. Hourly CPU peaks are left
 // out: they grow with the number of samples, and a short burst is what spare CPU on the node is for.
 func recentUse(history *usage.History, young bool) (busyCPU, peakMemory int64) {
-	var seconds [usage.Levels]int32
+	var votes cpuVotes
 	var covered time.Duration
-	var total int32
-	var busy, peak usage.Level
+	var peak usage.Level
 	for age, hour := range history.Hours() {
 		// A new hour's P90 is little more than its highest sample, which would outvote a young history.
 		if young && age == 0 && hour.Covered < min(history.Closed(), leastCovered) {
 			hour.CPUP90 = hour.CPUMedian
 		}
+		// The median is that of the other pods, and a hot one must weigh as much as it would alone.
+		if hour.Hot {
+			hour.CPUMedian = hour.CPUP90
+		}
 		if covered < cpuWindow {
-			weight := int32(hour.Covered / time.Second)
-			seconds[hour.CPUMedian] += weight
-			seconds[hour.CPUP90] += weight
-			total += 2 * weight
-			busy = max(busy, hour.CPUP90)
+			votes.add(hour.CPUMedian, hour.Covered)
+			votes.add(hour.CPUP90, hour.Covered)
 		}
 		peak = max(peak, hour.MemoryPeak)
 		if covered += hour.Covered; covered >= memoryWindow {
 			break
 		}
 	}
-	for above := int32(busyShare * float64(total)); busy > 0; busy-- {
-		if above -= seconds[busy]; above < 0 {
-			break
-		}
-	}
-	return int64(math.Round(busy.Cores() * compute.Core)), peak.Bytes()
+	return votes.busy(), peak.Bytes()
 }
 
 // unloadedNeed returns what the fullest pod held in the quietest hour, and the request that keeps
@@ -128,14 +112,4 @@ func unloadedNeed(history *usage.History, target float64) (unloaded, need int64)
 		}
 	}
 	return lowest.Bytes(), compute.Scale(lowest.Bytes(), 1/target)
-}
-
-// killNeed returns the limit of an OOM kill within the window, and the memory that answers it.
-// It starts from the limit and not from an earlier answer, so kills under a cap don't compound.
-func killNeed(history *usage.History, window time.Duration, options Options) (limit, need int64) {
-	kill, killed := history.Kill()
-	if !killed || history.Last().Sub(kill.Time) > window {
-		return 0, 0
-	}
-	return kill.Limit, max(compute.Scale(kill.Limit, cmp.Or(options.KillFactor, killFactor)), kill.Limit+cmp.Or(options.KillBump, killBump))
 }

@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"math"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -20,9 +21,22 @@ const (
 	openHourSection
 	daysSection
 	hoursSection
+	killsSection
+	busiestSection
+	hotHoursSection
 )
 
 type storedTimes struct{ First, Last, KilledAt, KilledBytes int64 }
+
+// storedKills adds to the kill in storedTimes.
+type storedKills struct {
+	LimitlessAt int64
+	Incidents   [3]uint32
+	Pod         uint16
+}
+
+// storedHotHours has a bit for each place in the ring.
+type storedHotHours [HoursKept / 8]byte
 
 type storedRuns struct{ Sampled, TooShort uint16 }
 
@@ -43,23 +57,41 @@ func (h *History) Encode() []byte {
 		data = protowire.AppendBytes(protowire.AppendTag(data, number, protowire.BytesType), content)
 	}
 	open := &h.open
-	section(timesSection, encodeFixed(storedTimes{h.first, h.last, h.killedAt, h.killedBytes}))
+	section(timesSection, encodeFixed(storedTimes{h.first, h.last, h.kills.at, h.kills.limit}))
 	section(runsSection, encodeFixed(storedRuns{h.runs.sampled, h.runs.tooShort}))
 	section(openHourSection, encodeFixed(storedOpenHour{open.cpu.weights, open.cpu.levels, open.cpu.used, open.seconds, open.coreSeconds, open.podSeconds}))
-	section(daysSection, encodeFixed(h.days))
+	var days [DaysKept]Day
+	for i, day := range h.days {
+		days[i] = day.unpack()
+	}
+	section(daysSection, encodeFixed(days))
 	var hours []byte
+	var hot storedHotHours
 	for i, hour := range h.hours {
+		if hour.unpack().Hot {
+			hot[i/8] |= 1 << (i % 8)
+			hour.setHot(false)
+		}
 		if hour != (packedHour{}) {
 			hours = binary.LittleEndian.AppendUint16(hours, uint16(i))
 			hours = append(append(append(hours, hour.perPod[:]...), hour.rest[:]...), hour.covered)
 		}
 	}
 	section(hoursSection, hours)
+	if h.kills != (kills{}) {
+		section(killsSection, encodeFixed(storedKills{h.kills.limitlessAt, h.kills.incidents, h.kills.pod}))
+	}
+	if h.busiest != (busiest{}) {
+		section(busiestSection, encodeFixed(h.busiest))
+	}
+	if hot != (storedHotHours{}) {
+		section(hotHoursSection, encodeFixed(hot))
+	}
 	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
 }
 
 type fixedSection interface {
-	storedTimes | storedRuns | storedOpenHour | [DaysKept]Day
+	storedTimes | storedRuns | storedOpenHour | [DaysKept]Day | storedKills | busiest | storedHotHours
 }
 
 func encodeFixed[T fixedSection](value T) []byte {
@@ -104,7 +136,20 @@ func (h *History) decodeSection(number protowire.Number, content []byte) (err er
 	case timesSection:
 		var t storedTimes
 		t, err = decodeFixed[storedTimes](content)
-		h.first, h.last, h.killedAt, h.killedBytes = t.First, t.Last, t.KilledAt, t.KilledBytes
+		h.first, h.last = t.First, t.Last
+		h.AddKill(Kill{Time: time.UnixMilli(t.KilledAt), Limit: t.KilledBytes})
+	case killsSection:
+		var k storedKills
+		k, err = decodeFixed[storedKills](content)
+		h.kills.limitlessAt, h.kills.incidents, h.kills.pod = k.LimitlessAt, k.Incidents, k.Pod
+	case busiestSection:
+		h.busiest, err = decodeFixed[busiest](content)
+	case hotHoursSection:
+		var hot storedHotHours
+		hot, err = decodeFixed[storedHotHours](content)
+		for i := range h.hours {
+			h.hours[i].setHot(hot[i/8]&(1<<(i%8)) != 0)
+		}
 	case runsSection:
 		var r storedRuns
 		r, err = decodeFixed[storedRuns](content)
@@ -114,7 +159,14 @@ func (h *History) decodeSection(number protowire.Number, content []byte) (err er
 		o, err = decodeFixed[storedOpenHour](content)
 		h.open = openHour{sketch{o.Weights, o.Levels, o.Used}, o.Seconds, o.CoreSeconds, o.PodSeconds}
 	case daysSection:
-		h.days, err = decodeFixed[[DaysKept]Day](content)
+		var days [DaysKept]Day
+		days, err = decodeFixed[[DaysKept]Day](content)
+		for i, day := range days {
+			if max(day.CPUPeak, day.MemoryPeak) >= Levels {
+				return errors.New("a day's peak is out of range")
+			}
+			h.days[i].raise(day)
+		}
 	case hoursSection:
 		for hour := range slices.Chunk(content, storedHourBytes) {
 			if len(hour) < storedHourBytes || binary.LittleEndian.Uint16(hour) >= HoursKept {
@@ -130,9 +182,9 @@ func (h *History) decodeSection(number protowire.Number, content []byte) (err er
 func (h *History) valid() bool {
 	open := &h.open
 	badSum := func(sum float32) bool { return !(sum >= 0 && sum < math.MaxFloat32) }
-	return min(h.first, h.last, h.killedAt, h.killedBytes) >= 0 && open.cpu.used <= sketchBins &&
+	return min(h.first, h.last, h.kills.limitlessAt) >= 0 && open.cpu.used <= sketchBins &&
 		slices.Max(open.cpu.levels[:]) < Levels && slices.IsSorted(open.cpu.levels[:open.cpu.used]) &&
 		!slices.ContainsFunc(open.cpu.weights[:], badSum) &&
 		!badSum(open.seconds) && !badSum(open.coreSeconds) && !badSum(open.podSeconds) &&
-		max(h.Peaks().CPUPeak, h.Peaks().MemoryPeak) < Levels
+		slices.Max(h.busiest.Top[:]) < Levels
 }

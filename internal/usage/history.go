@@ -13,21 +13,22 @@ const (
 )
 
 const (
-	hourMillis = int64(time.Hour / time.Millisecond)
-	dayMillis  = 24 * hourMillis
+	minuteMillis = int64(time.Minute / time.Millisecond)
+	hourMillis   = 60 * minuteMillis
+	dayMillis    = 24 * hourMillis
 )
 
-// History is one container's usage across a workload's pods. It takes under 4 KiB and holds no
+// History is one container's usage across a workload's pods. It takes 4 KiB at most and holds no
 // pointer, however many samples pass through. The zero value is empty and ready for use.
 //
 // It ages only as samples arrive, so an outage of the source takes nothing away.
 type History struct {
 	first, last int64 // Unix milliseconds
-	killedAt    int64
-	killedBytes int64
+	kills       kills
 	open        openHour
 	runs        Runs
-	days        [DaysKept]Day         // a ring, by Unix day
+	busiest     busiest
+	days        [DaysKept]packedDay   // a ring, by Unix day
 	hours       [HoursKept]packedHour // a ring, by Unix hour
 }
 
@@ -49,10 +50,13 @@ func (h *History) Add(round Round) {
 	slot := &h.hours[at/hourMillis%HoursKept]
 	hour := slot.unpack()
 	h.open.add(&hour, round.Samples, time.Duration(span)*time.Millisecond)
+	if minutes := at/minuteMillis - (at-span)/minuteMillis; minutes > 0 {
+		h.busiest.add(round.Samples, at/minuteMillis, int(minutes))
+	}
+	hour.CPUP90, hour.Hot = max(hour.CPUP90, h.busiest.reached(tenthOfHour)), hour.Hot || h.busiest.hot()
 	*slot = hour.pack()
 
-	day := &h.days[at/dayMillis%DaysKept]
-	day.CPUPeak, day.MemoryPeak = max(day.CPUPeak, hour.CPUPeak), max(day.MemoryPeak, hour.MemoryPeak)
+	h.days[at/dayMillis%DaysKept].raise(Day{hour.CPUPeak, hour.MemoryPeak})
 	h.runs.add(round.Run)
 }
 
@@ -60,6 +64,7 @@ func (h *History) Add(round Round) {
 func (h *History) advance(at int64) {
 	if at/hourMillis != h.last/hourMillis {
 		h.open = openHour{}
+		h.busiest.turnHour()
 	}
 	clearRing(h.hours[:], h.last/hourMillis, at/hourMillis)
 	clearRing(h.days[:], h.last/dayMillis, at/dayMillis)
@@ -94,8 +99,7 @@ func (h *History) addLate(at int64, samples []Sample) {
 		*slot = hour.pack()
 	}
 	if h.last/dayMillis-at/dayMillis < DaysKept {
-		day := &h.days[at/dayMillis%DaysKept]
-		day.MemoryPeak = max(day.MemoryPeak, peak)
+		h.days[at/dayMillis%DaysKept].raise(Day{MemoryPeak: peak})
 	}
 }
 
@@ -121,8 +125,7 @@ func (h *History) Backfill(s Summary) {
 	for n := max(from, h.last/hourMillis-HoursKept+1); n < to; n++ {
 		if slot := &h.hours[n%HoursKept]; slot.covered == 0 {
 			*slot = hour.pack()
-			day := &h.days[n/24%DaysKept]
-			day.CPUPeak, day.MemoryPeak = max(day.CPUPeak, hour.CPUPeak), max(day.MemoryPeak, hour.MemoryPeak)
+			h.days[n/24%DaysKept].raise(Day{hour.CPUPeak, hour.MemoryPeak})
 			h.first = min(h.first, n*hourMillis)
 		}
 	}
@@ -130,30 +133,6 @@ func (h *History) Backfill(s Summary) {
 
 // AddRun records the outcome of a job's run, apart from any round.
 func (h *History) AddRun(outcome RunOutcome) { h.runs.add(outcome) }
-
-// Kill is an OOM kill.
-type Kill struct {
-	Time time.Time
-	// Limit is the memory that was not enough, in bytes.
-	Limit int64
-}
-
-// AddKill records an OOM kill. Kills within DaysKept of each other merge: the latest time, the highest limit.
-func (h *History) AddKill(kill Kill) {
-	at := kill.Time.UnixMilli()
-	switch {
-	case at <= 0 || h.killedAt-at > DaysKept*dayMillis:
-	case at-h.killedAt > DaysKept*dayMillis:
-		h.killedAt, h.killedBytes = at, kill.Limit
-	default:
-		h.killedAt, h.killedBytes = max(h.killedAt, at), max(h.killedBytes, kill.Limit)
-	}
-}
-
-// Kill returns the merged OOM kills, if there were any.
-func (h *History) Kill() (Kill, bool) {
-	return Kill{Time: timeOf(h.killedAt), Limit: h.killedBytes}, h.killedAt != 0
-}
 
 // Runs returns the outcomes of a job's recent runs.
 func (h *History) Runs() Runs { return h.runs }
@@ -187,14 +166,14 @@ func (h *History) Closed() time.Duration {
 	return grains * coverageGrain
 }
 
-// Reached is the CPU that so many pods have been at or above in the newest hour, for so long each.
+// Reached is the CPU that so many pods have been at or above in the newest hour, for so long each, or the busiest pod alone.
 // It counts no more pods than the hour had on average, so that new ones can't hide what the first went through.
 func (h *History) Reached(pods int, each time.Duration) Level {
 	share := float32(each.Seconds()) * min(float32(pods)/h.open.podSeconds, 1/h.open.seconds)
 	if !(share <= 1) {
 		return 0
 	}
-	return h.open.cpu.quantile(1 - share)
+	return max(h.open.cpu.quantile(1-share), h.busiest.reached(int(each/time.Minute)))
 }
 
 // Hours yields the hours that have data, newest first, each with its age in hours before Last.
@@ -208,13 +187,4 @@ func (h *History) Hours() iter.Seq2[int, Hour] {
 			}
 		}
 	}
-}
-
-// Peaks returns the highest daily peaks of the last DaysKept days.
-func (h *History) Peaks() Day {
-	var peaks Day
-	for _, day := range h.days {
-		peaks = Day{max(peaks.CPUPeak, day.CPUPeak), max(peaks.MemoryPeak, day.MemoryPeak)}
-	}
-	return peaks
 }

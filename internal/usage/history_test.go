@@ -169,12 +169,12 @@ func TestHoursLastTwoWeeksAndPeaksFive(t *testing.T) {
 
 func TestKillsMergeToTheLatestTimeAndHighestLimit(t *testing.T) {
 	var h History
-	h.AddKill(Kill{minute(10), 200})
-	h.AddKill(Kill{minute(5), 300})
-	if kill, _ := h.Kill(); kill != (Kill{minute(10), 300}) {
+	h.AddKill(Kill{Time: minute(10), Limit: 200})
+	h.AddKill(Kill{Time: minute(5), Limit: 300})
+	if kill, _ := h.Kill(); kill != (Kill{Time: minute(10), Limit: 300}) {
 		t.Errorf("merged to %+v", kill)
 	}
-	muchLater := Kill{minute(40 * 24 * 60), 100}
+	muchLater := Kill{Time: minute(40 * 24 * 60), Limit: 100}
 	h.AddKill(muchLater)
 	if kill, _ := h.Kill(); kill != muchLater {
 		t.Errorf("a kill of 40 days before still counts: %+v", kill)

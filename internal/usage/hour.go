@@ -6,8 +6,10 @@ import "time"
 type Hour struct {
 	// Covered is how much of the hour the samples stand for.
 	Covered time.Duration
-	// CPU of one pod, over all pods' samples.
+	// CPU of one pod, over all pods' samples. The P90 is that of a pod which stays busier than the rest, where that is higher.
 	CPUMedian, CPUP90, CPUPeak Level
+	// Hot is true where that pod used twice the mean of the others, or more.
+	Hot bool
 	// Memory of one pod, in the emptiest and the fullest sample.
 	MemoryLow, MemoryPeak Level
 	// CPU of all pods together.
@@ -16,12 +18,10 @@ type Hour struct {
 	Replicas Level
 }
 
-// Day holds one pod's peaks in one UTC day.
-type Day struct {
-	CPUPeak, MemoryPeak Level
-}
-
 const coverageGrain = 15 * time.Second
+
+// hotBit is the highest bit of a packed Replicas. The rest count to 24,000 pods.
+const hotBit Level = Levels / 2
 
 // packedHour is an Hour in eleven bytes.
 type packedHour struct {
@@ -34,9 +34,13 @@ func (h Hour) pack() packedHour {
 	if h.Covered > 0 {
 		grains = max(grains, 1)
 	}
+	replicas := min(h.Replicas, hotBit-1)
+	if h.Hot {
+		replicas |= hotBit
+	}
 	return packedHour{
 		perPod:  pack(h.CPUMedian, h.CPUP90, h.CPUPeak, h.MemoryPeak),
-		rest:    pack(h.MemoryLow, h.TotalCPUMean, h.TotalCPUPeak, h.Replicas),
+		rest:    pack(h.MemoryLow, h.TotalCPUMean, h.TotalCPUPeak, replicas),
 		covered: uint8(grains),
 	}
 }
@@ -44,8 +48,15 @@ func (h Hour) pack() packedHour {
 func (p *packedHour) unpack() (h Hour) {
 	h.CPUMedian, h.CPUP90, h.CPUPeak, h.MemoryPeak = p.perPod.unpack()
 	h.MemoryLow, h.TotalCPUMean, h.TotalCPUPeak, h.Replicas = p.rest.unpack()
+	h.Hot, h.Replicas = h.Replicas&hotBit != 0, h.Replicas&^hotBit
 	h.Covered = time.Duration(p.covered) * coverageGrain
 	return h
+}
+
+func (p *packedHour) setHot(hot bool) {
+	hour := p.unpack()
+	hour.Hot = hot
+	*p = hour.pack()
 }
 
 // openHour holds the running sums behind the newest Hour.

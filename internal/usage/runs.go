@@ -29,6 +29,12 @@ func (r *Runs) add(outcome RunOutcome) {
 	}
 }
 
+func (r Runs) then(later Runs) Runs {
+	return Runs{r.sampled<<later.count() | later.sampled, r.tooShort<<later.count() | later.tooShort}
+}
+
+func (r Runs) count() int { return r.Sampled() + r.TooShort() }
+
 // Sampled counts the runs that were sampled.
 func (r Runs) Sampled() int { return bits.OnesCount16(r.sampled) }
 
