@@ -1,0 +1,3 @@
+backup:
+  resources:
+    requests: {cpu: 10m, memory: 10Mi}
