@@ -1,6 +1,6 @@
 {{/*
-snug install renders these templates without Helm, so they keep to .Values, .Release.Namespace and
-the functions in internal/install/chart.go. Names are fixed, since a cluster has one snug.
+snug install renders these templates without Helm, so they keep to .Values, .Release and the functions in
+internal/install/chart.go. Only the folder helm is for Helm alone. Names are fixed, since a cluster has one snug.
 */}}
 
 {{- define "snug.label" -}}
@@ -13,6 +13,17 @@ app.kubernetes.io/name: snug
 
 {{- define "snug.dashboardLabels" -}}
 {app.kubernetes.io/name: snug, app.kubernetes.io/component: dashboard}
+{{- end }}
+
+{{- define "snug.webhook" -}}
+{{ if not (or .Values.recommendOnly (eq (toYaml .Values.webhook) "false")) }}on{{ end }}
+{{- end }}
+
+{{/*
+Helm, Argo CD and Flux delete all parts at once. A stopping operator needs those with this mark to store its last samples.
+*/}}
+{{- define "snug.outlastsThePods" -}}
+{helm.sh/resource-policy: keep, kustomize.toolkit.fluxcd.io/prune: disabled}
 {{- end }}
 
 {{- define "snug.pod" -}}
