@@ -140,6 +140,45 @@ func TestFollowOnlyAddsToWhatSteadyRecommends(t *testing.T) {
 	}
 }
 
+func TestAnHPADividesByAPodsOwnRequest(t *testing.T) {
+	onPod, onApp := horizontal.Utilization{Resource: compute.CPU, Target: 0.7}, horizontal.Utilization{Resource: compute.CPU, Container: "app", Target: 0.7}
+	onMemory := horizontal.Utilization{Resource: compute.Memory, Target: 0.5}
+	for name, tc := range map[string]struct {
+		podLevel compute.Amounts
+		metric   horizontal.Utilization
+		want     sizing.Basis
+	}{
+		"CPU":                     {compute.Amounts{compute.CPU: 8000}, onPod, sizing.BusyUse},
+		"CPU, of one container":   {compute.Amounts{compute.CPU: 8000}, onApp, sizing.TotalDemand},
+		"CPU, with only memory":   {compute.Amounts{compute.Memory: 8 * compute.GiB}, onPod, sizing.TotalDemand},
+		"memory":                  {compute.Amounts{compute.Memory: 8 * compute.GiB}, onMemory, sizing.Peak},
+		"memory, with only a CPU": {compute.Amounts{compute.CPU: 8000}, onMemory, sizing.Unloaded},
+	} {
+		s := newService(snugv1.StrategySteady, 1).learn(2 * day)
+		s.scaler = &horizontal.Scaler{MinReplicas: 2, MaxReplicas: 20, Metrics: []horizontal.Utilization{tc.metric}}
+		for _, pod := range s.pods {
+			pod.PodLevel.Request = tc.podLevel
+		}
+		if s.recommend(); s.Recommendations["app"].Reason[tc.metric.Resource].Basis != tc.want {
+			t.Errorf("%s: got %+v, want %s", name, s.Recommendations["app"], tc.want)
+		}
+	}
+}
+
+func TestAdviceOnMaxReplicasGoesByAPodsOwnRequest(t *testing.T) {
+	for request, wanted := range map[int64]bool{1000: true, 8000: false} {
+		s := newService(snugv1.StrategySteady, 1).learn(2 * day)
+		s.scaler = cpuHPA()
+		s.scaler.MaxReplicas = len(s.pods)
+		for _, pod := range s.pods {
+			pod.PodLevel.Request[compute.CPU] = request
+		}
+		if s.recommend(); (s.Advice != "") != wanted {
+			t.Errorf("at %dm, the advice is %q", request, s.Advice)
+		}
+	}
+}
+
 // Each change is a write of a record and of a status.
 func TestNoiseDoesNotMakeAYoungRecommendationFlutter(t *testing.T) {
 	const services = 100

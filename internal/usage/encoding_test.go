@@ -23,7 +23,10 @@ func TestEncodingLosesNothingAndPassesOverNewSections(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var h History
 		for _, r := range drawRounds(t) {
-			h.Add(r)
+			r.Samples = append(r.Samples, Sample{Pod: "leader", Cores: 100}, Sample{Pod: "follower", Cores: 1})
+			if h.Add(r); rapid.Bool().Draw(t, "killed") {
+				h.AddKill(Kill{Time: r.Time, Limit: rapid.Int64Range(0, 4).Draw(t, "limit") << 30, Pod: "leader"})
+			}
 		}
 		later := protowire.AppendBytes(protowire.AppendTag(unsealed(&h), 99, protowire.BytesType), []byte("from a later release"))
 		for _, data := range [][]byte{h.Encode(), sealed(later)} {
@@ -32,6 +35,28 @@ func TestEncodingLosesNothingAndPassesOverNewSections(t *testing.T) {
 			}
 		}
 	})
+}
+
+// An older release reads only the first five sections, and must find the same hours there.
+func TestAHotHourLeavesTheFirstSectionsAsTheyWere(t *testing.T) {
+	var h History
+	for n := range 60 {
+		h.Add(Round{Time: minute(n), Span: time.Minute, Samples: []Sample{{Pod: "leader", Cores: 2}, {Pod: "follower", Cores: 0.2}}})
+	}
+	all, known := unsealed(&h), 0
+	for range hoursSection {
+		_, _, length := protowire.ConsumeField(all[known:])
+		known += length
+	}
+	older, err := Decode(sealed(all[:known]))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, want := hoursOf(older)[0], hoursOf(&h)[0]
+	wasHot := want.Hot
+	if want.Hot = false; !wasHot || got != want {
+		t.Errorf("got %+v, want %+v, hot %t", got, want, wasHot)
+	}
 }
 
 func FuzzDecode(f *testing.F) {

@@ -43,6 +43,7 @@ func TestHistoryFitsIn4KiB(t *testing.T) {
 func TestAddAllocatesNothing(t *testing.T) {
 	var h History
 	next := round(0, 1, 1<<30)
+	next.Samples = []Sample{{Pod: "leader", Cores: 2}, {Pod: "follower", Cores: 0.2}}
 	if allocations := testing.AllocsPerRun(1000, func() {
 		next.Time = next.Time.Add(time.Minute)
 		h.Add(next)
