@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/snug-k8s/snug/internal/pause"
 	"github.com/snug-k8s/snug/internal/plan"
@@ -32,7 +33,7 @@ func (v *View) Authority(chain workload.Chain, claims []*Claim, recommender stri
 	if i := slices.IndexFunc(claims, func(c *Claim) bool { return c.ServedBy(recommender) }); i >= 0 {
 		a.Winner = claims[i]
 	}
-	upstream := v.Facts().UpstreamVPA
+	upstream := v.Facts().UpstreamVPAIn(chain.Workload().Namespace)
 	if i := slices.IndexFunc(claims, func(c *Claim) bool { return c.Origin != policy.FromAutoscaler && c.Acts() }); i >= 0 {
 		if recommender != policy.DefaultRecommender {
 			a.Halt = plan.Holdf(plan.OtherAutoscaler, "as recommender %s, snug leaves it to upstream's updater to apply %s", recommender, claims[i])
@@ -45,5 +46,17 @@ func (v *View) Authority(chain workload.Chain, claims []*Claim, recommender stri
 		a.Revert = setting == pause.Reverted && a.Halt == nil
 		a.Halt = plan.Holdf(plan.Paused, "%s by hand; to go on, run snug resume %s", setting, resume)
 	}
+	if top, cut := chain.Cut(); cut && a.Halt == nil && v.pausesIn(top.Namespace) {
+		a.Halt = plan.Holdf(plan.Paused, "something in this namespace is paused, and snug can't tell yet whether it owns %s: its log says why", top)
+	}
 	return a
+}
+
+func (v *View) pausesIn(namespace string) bool {
+	for key := range v.Switches() {
+		if strings.HasPrefix(key, namespace+".") {
+			return true
+		}
+	}
+	return false
 }

@@ -87,6 +87,11 @@ func (v *View) Claims(namespace string) (claims []*Claim) {
 	return claims
 }
 
+// Targeted is true if an Autoscaler or a VPA names this very object.
+func (v *View) Targeted(ref workload.Ref) bool {
+	return len(v.ClaimsOn(workload.Chain{Links: []workload.Link{{Ref: ref}}})) > 0
+}
+
 // ClaimsOn lists the claims that name a link of the chain, the winner first.
 func (v *View) ClaimsOn(chain workload.Chain) []*Claim { return v.addClaims(nil, chain) }
 

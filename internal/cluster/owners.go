@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -9,8 +11,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/snug-k8s/snug/internal/untyped"
+	"github.com/snug-k8s/snug/internal/workload"
 )
 
 const (
@@ -41,37 +45,46 @@ func (v *View) watchOwner(ctx context.Context, kind schema.GroupVersionKind, res
 
 // customOwner is a kind of custom resource at which some chain ends.
 type customOwner struct {
-	kind    schema.GroupVersionKind
-	watched bool
-	checked time.Time
+	// synced is nil until the kind is watched.
+	synced     cache.InformerSynced
+	found, due time.Time
+	// failing is set once a failure has been logged.
+	failing bool
 }
 
 // followCustomOwners reads further up the chains, where it is allowed to. Sizing needs none of it.
+// A look that fails changes nothing that is known, and is repeated by the next survey.
 func (v *View) followCustomOwners(ctx context.Context) {
 	now := v.options.Clock.Now()
 	v.Owners.Forget(now.Add(-ownerAfterlife))
+	kinds, checked := v.newCatalogue(ctx), map[schema.GroupKind]bool{}
 	for more := true; more; {
 		more = false
-		v.findCustomOwners()
-		for _, owner := range v.customOwners {
-			if owner.checked.IsZero() || now.Sub(owner.checked) >= recheckOwnersAfter {
-				wasWatched := owner.watched
-				owner.checked = now
-				if err := v.checkCustomOwner(ctx, owner); err != nil {
-					v.options.Log.V(1).Info("An owner kind can't be read", "kind", owner.kind, "cause", err.Error())
-				}
-				more = more || owner.watched != wasWatched
+		v.findCustomOwners(now)
+		for kind, owner := range v.customOwners {
+			if checked[kind] || now.Before(owner.due) {
+				continue
 			}
+			unwatched := owner.synced == nil
+			err := v.checkCustomOwner(ctx, kinds, kind, owner)
+			if err == nil {
+				// The waits grow, so that a denial that passes is not believed for long.
+				owner.due = now.Add(min(now.Sub(owner.found), recheckOwnersAfter))
+			} else if !owner.failing && ctx.Err() == nil {
+				v.options.Log.Error(err, "An owner kind can't be looked up; until it can, nothing new is known of its /scale or its own owners", "kind", kind.String())
+			}
+			checked[kind], owner.failing, more = true, err != nil, more || unwatched && owner.synced != nil
 		}
 	}
 }
 
-func (v *View) findCustomOwners() {
+// findCustomOwners goes by group and kind alone. The version in an owner reference may be outdated, or any tenant's invention.
+func (v *View) findCustomOwners(now time.Time) {
+	named := map[schema.GroupKind]bool{}
 	note := func(owners []metav1.OwnerReference) {
 		for _, owner := range owners {
-			kind := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind)
-			if kind.Group != "" && kind.Group != "apps" && kind.Group != "batch" && v.customOwners[kind.GroupKind()] == nil {
-				v.customOwners[kind.GroupKind()] = &customOwner{kind: kind}
+			if ref := workload.RefTo("", owner.APIVersion, owner.Kind, ""); ref.Custom() {
+				named[ref.GroupKind()] = true
 			}
 		}
 	}
@@ -79,49 +92,58 @@ func (v *View) findCustomOwners() {
 		note(pod.OwnerReferences)
 	}
 	v.Owners.Each(func(object metav1.Object) { note(object.GetOwnerReferences()) })
+	maps.DeleteFunc(v.customOwners, func(kind schema.GroupKind, owner *customOwner) bool { return !named[kind] && owner.synced == nil })
+	for kind := range named {
+		if v.customOwners[kind] == nil {
+			v.customOwners[kind] = &customOwner{found: now}
+		}
+	}
 }
 
-func (v *View) checkCustomOwner(ctx context.Context, owner *customOwner) error {
-	call, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	var served metav1.APIResourceList
-	if err := v.typed.Discovery().RESTClient().Get().AbsPath("/apis", owner.kind.Group, owner.kind.Version).Do(call).Into(&served); err != nil {
-		return err
-	}
-	for _, resource := range served.APIResources {
-		// Subresources come after their resource.
-		if resource.Kind != owner.kind.Kind {
-			continue
-		}
-		gvr := owner.kind.GroupVersion().WithResource(resource.Name)
-		if err := v.readReplicasPath(call, owner.kind, gvr); apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
-			v.Owners.SetReplicasPath(owner.kind.GroupKind(), "")
-		} else if err != nil {
-			return err
-		}
-		if owner.watched || !resource.Namespaced {
-			return nil
-		}
-		if err := v.watchOwner(ctx, owner.kind, gvr); err != nil {
-			return err
-		}
-		owner.watched = true
-		cache.WaitForCacheSync(call.Done(), v.synced[len(v.synced)-1])
-		return nil
-	}
-	return nil
-}
-
-func (v *View) readReplicasPath(ctx context.Context, kind schema.GroupVersionKind, resource schema.GroupVersionResource) error {
-	definitions := schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
-	crd, err := v.dynamic.Resource(definitions).Get(ctx, resource.GroupResource().String(), metav1.GetOptions{})
+// checkCustomOwner records the kind's /scale last, since that marks its chains as known.
+func (v *View) checkCustomOwner(ctx context.Context, kinds *catalogue, kind schema.GroupKind, owner *customOwner) error {
+	served, err := kinds.find(kind)
 	if err != nil {
 		return err
 	}
-	for _, version := range untyped.Objects(crd.Object, "spec", "versions") {
-		if version["name"] == kind.Version {
-			v.Owners.SetReplicasPath(kind.GroupKind(), untyped.Text(version, "subresources", "scale", "specReplicasPath"))
+	if owner.synced == nil && served.namespaced {
+		switch err := v.watchOwner(ctx, kind.WithVersion(served.Version), served.GroupVersionResource); {
+		case err == nil:
+			owner.synced = v.synced[len(v.synced)-1]
+		case apierrors.IsForbidden(err):
+			v.options.Log.V(1).Info("An owner kind can't be read", "kind", kind.String(), "cause", err.Error())
+		default:
+			return err
 		}
 	}
-	return nil
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	if owner.synced != nil && !cache.WaitForCacheSync(ctx.Done(), owner.synced) {
+		return fmt.Errorf("listing %s: %w", served.GroupResource(), ctx.Err())
+	}
+	path, err := v.replicasPath(ctx, served)
+	if err == nil {
+		v.Owners.SetReplicasPath(kind, path)
+	} else if v.doesWithout("customresourcedefinitions.apiextensions.k8s.io", err) {
+		return nil
+	}
+	return err
+}
+
+func (v *View) replicasPath(ctx context.Context, served servedKind) (string, error) {
+	if !served.scalable {
+		return "", nil
+	}
+	definitions := schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+	crd, err := v.dynamic.Resource(definitions).Get(ctx, served.GroupResource().String(), metav1.GetOptions{})
+	if err != nil {
+		// The kinds of an aggregated API have no CRD.
+		return "", client.IgnoreNotFound(err)
+	}
+	for _, version := range untyped.Objects(crd.Object, "spec", "versions") {
+		if version["name"] == served.Version {
+			return untyped.Text(version, "subresources", "scale", "specReplicasPath"), nil
+		}
+	}
+	return "", fmt.Errorf("the CRD %s has no version %s", crd.GetName(), served.Version)
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/pager"
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
@@ -46,6 +47,15 @@ func storedOf(object *unstructured.Unstructured) metav1.Object {
 		stored.Record = &record.Record{Ref: r.Ref, Decisions: record.Decisions{Plan: r.Plan.ForAdmission()}}
 	}
 	return stored
+}
+
+// wakeOnLoss has a deleted record written again without waiting for a cycle.
+func (v *View) wakeOnLoss() cache.ResourceEventHandler {
+	return handle(func(before, after *Stored) {
+		if after == nil && before.Record != nil && before.Record.Plan.Applied != nil {
+			v.changed(before.Record.Ref.Namespace)
+		}
+	})
 }
 
 // Stored returns what admission needs of a workload's record.

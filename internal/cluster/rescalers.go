@@ -12,6 +12,7 @@ import (
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/horizontal"
+	"github.com/snug-k8s/snug/internal/untyped"
 	"github.com/snug-k8s/snug/internal/workload"
 )
 
@@ -56,12 +57,15 @@ func (v *View) hpaFeed() feed {
 }
 
 func scaledObjectOf(object *unstructured.Unstructured) metav1.Object {
-	target, _, _ := unstructured.NestedStringMap(object.Object, "spec", "scaleTargetRef")
+	target := func(field string) string { return untyped.Text(object.Object, "spec", "scaleTargetRef", field) }
 	return &Rescaler{
 		ObjectMeta: identity(object),
-		target:     workload.LenientRefTo(object.GetNamespace(), target["apiVersion"], cmp.Or(target["kind"], "Deployment"), target["name"]),
+		target:     workload.LenientRefTo(object.GetNamespace(), target("apiVersion"), cmp.Or(target("kind"), "Deployment"), target("name")),
 	}
 }
+
+// Target is what it scales.
+func (r *Rescaler) Target() workload.Ref { return r.target }
 
 // Rescalers lists what scales the workload or any of its owners: in a fixed order with ScaledObjects first.
 func (v *View) Rescalers(w *Workload) (all []*Rescaler) {

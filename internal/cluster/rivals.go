@@ -1,86 +1,85 @@
 package cluster
 
 import (
-	"context"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
-	"time"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// rival is another program that does snug's job.
+// rival is another program whose work bears on snug's.
 type rival uint8
 
 const (
-	upstreamVPA rival = iota + 1
+	vpaUpdater rival = iota + 1
+	vpaRecommender
+	vpaAdmission
 	goldilocks
+	clusterAutoscaler
 )
 
-// rivalIn goes by image name, since a default install of the recommender or of Goldilocks holds no Lease.
+// upstreamVPA stands for all three of its programs.
+const upstreamVPA = vpaUpdater
+
+func (r rival) product() rival {
+	if r == vpaRecommender || r == vpaAdmission {
+		return upstreamVPA
+	}
+	return r
+}
+
+// rights are those that the program's own roles give it. Whoever has one in a namespace could meddle there anyway.
+func (r rival) rights() []authorizationv1.ResourceAttributes {
+	const group, vpas = "autoscaling.k8s.io", "verticalpodautoscalers"
+	return map[rival][]authorizationv1.ResourceAttributes{
+		vpaUpdater: {{Verb: "create", Resource: "pods", Subresource: "eviction"}, {Verb: "patch", Resource: "pods", Subresource: "resize"}},
+		// Before 1.0, the status was no subresource.
+		vpaRecommender: {{Verb: "patch", Group: group, Resource: vpas, Subresource: "status"}, {Verb: "patch", Group: group, Resource: vpas}},
+		vpaAdmission: {
+			{Verb: "update", Group: "coordination.k8s.io", Resource: "leases"},
+			{Verb: "create", Group: "admissionregistration.k8s.io", Resource: "mutatingwebhookconfigurations"},
+		},
+		goldilocks:        {{Verb: "create", Group: group, Resource: vpas}},
+		clusterAutoscaler: {{Verb: "update", Resource: "nodes"}},
+	}[r]
+}
+
+// rivalIn says what a pod claims to be. It goes by image name, since a default install of the recommender
+// or of Goldilocks holds no Lease.
 func rivalIn(pod *corev1.Pod) rival {
 	for i := range pod.Spec.Containers {
 		container := &pod.Spec.Containers[i]
 		image, _, _ := strings.Cut(path.Base(container.Image), ":")
 		image, _, _ = strings.Cut(image, "@")
-		hasWord := func(match func(string) bool) bool {
-			return slices.ContainsFunc(container.Command, match) || slices.ContainsFunc(container.Args, match)
-		}
-		switch image {
-		case "vpa-updater", "vpa-admission-controller":
-			return upstreamVPA
-		case "vpa-recommender":
-			if !hasWord(func(word string) bool {
-				return strings.Contains(word, "-recommender-name=") && !strings.HasSuffix(word, "=default")
-			}) {
-				return upstreamVPA
-			}
-		case "goldilocks":
-			if hasWord(func(word string) bool { return word == "controller" }) {
-				return goldilocks
-			}
+		switch {
+		case image == "vpa-updater":
+			return vpaUpdater
+		case image == "vpa-admission-controller":
+			return vpaAdmission
+		case image == "vpa-recommender" && slices.Contains([]string{"", "default"}, flagOf(container, "recommender-name")):
+			return vpaRecommender
+		case image == "goldilocks" && slices.Contains(slices.Concat(container.Command, container.Args), "controller"):
+			return goldilocks
+		case image == "cluster-autoscaler", len(container.Command) > 0 && path.Base(container.Command[0]) == "cluster-autoscaler":
+			return clusterAutoscaler
 		}
 	}
 	return 0
 }
 
-// leaseLifetime is how long after its last renewal a Lease still shows a running program.
-const leaseLifetime = time.Minute
-
-func (v *View) findRivals(ctx context.Context, facts *Facts) error {
-	// The first by name, so that the message stays the same.
-	note := func(sign *string, found string) {
-		if *sign == "" || found < *sign {
-			*sign = found
+// flagOf returns the value of a flag on a container's command line, or "".
+func flagOf(container *corev1.Container, name string) (value string) {
+	words := strings.Fields(strings.Join(slices.Concat(container.Command, container.Args), " "))
+	for i, word := range words {
+		switch flag, given, joined := strings.Cut(word, "="); {
+		case flag != "-"+name && flag != "--"+name:
+		case joined:
+			value = given
+		case i+1 < len(words):
+			value = words[i+1]
 		}
 	}
-	for _, pod := range typed[*Pod](v.pods.GetStore().List()) {
-		if pod.runs == upstreamVPA && !pod.Model.Finished {
-			note(&facts.UpstreamVPA, "pod "+pod.Namespace+"/"+pod.Name)
-		} else if pod.runs == goldilocks && !pod.Model.Finished {
-			note(&facts.Goldilocks, "pod "+pod.Namespace+"/"+pod.Name)
-		}
-	}
-	if !facts.HasVPAs {
-		return nil
-	}
-	for _, name := range []string{"vpa-admission-controller", "vpa-recommender-lease", "vpa-updater"} {
-		leases, err := v.typed.CoordinationV1().Leases("").List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name, ResourceVersion: "0"})
-		if v.options.Lenient && apierrors.IsForbidden(err) {
-			return nil
-		}
-		if err != nil {
-			return fmt.Errorf("looking for an upstream Vertical Pod Autoscaler: %w", err)
-		}
-		for _, lease := range leases.Items {
-			if renewed := lease.Spec.RenewTime; renewed != nil && v.options.Clock.Since(renewed.Time) < leaseLifetime {
-				note(&facts.UpstreamVPA, "Lease "+lease.Namespace+"/"+name)
-			}
-		}
-	}
-	return nil
+	return value
 }

@@ -1,10 +1,12 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -26,15 +28,23 @@ type Facts struct {
 	LargestNode compute.Amounts
 	// HasVPAs is true once the VerticalPodAutoscaler CRD is there.
 	HasVPAs bool
-	// UpstreamVPA and Goldilocks name the sign that one of them is running, or are empty.
+	// UpstreamVPA and Goldilocks name the sign that one of them is at work in all that the view covers, or are empty.
 	UpstreamVPA, Goldilocks string
+
+	rivals presences
 }
 
-// Facts returns the result of the last Survey that succeeded.
+// UpstreamVPAIn names the sign that the upstream Vertical Pod Autoscaler is at work in a namespace, or is empty.
+func (f *Facts) UpstreamVPAIn(namespace string) string { return f.rivals.of(upstreamVPA, namespace) }
+
+// GoldilocksIn names the sign that Goldilocks is at work in a namespace, or is empty.
+func (f *Facts) GoldilocksIn(namespace string) string { return f.rivals.of(goldilocks, namespace) }
+
+// Facts returns what the last Survey found.
 func (v *View) Facts() *Facts { return v.facts.Load() }
 
 // Survey looks up what can't be watched cheaply, and starts watching kinds that have appeared.
-// Those watches last as long as the context.
+// Those watches last as long as the context. Where a look fails, what was found before stands.
 func (v *View) Survey(ctx context.Context) error {
 	v.surveying.Lock()
 	defer v.surveying.Unlock()
@@ -44,19 +54,23 @@ func (v *View) Survey(ctx context.Context) error {
 
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	facts := &Facts{HasVPAs: v.vpas.Load() != nil}
-	var serverErr error
-	facts.Server, serverErr = v.abilities(ctx)
-	if err := errors.Join(watchErr, serverErr, v.findRivals(ctx, facts)); err != nil {
-		return err
+	last := cmp.Or(v.Facts(), &Facts{})
+	server, serverErr := v.abilities(ctx)
+	if serverErr != nil {
+		server = last.Server
 	}
-	// Cluster Autoscaler keeps this ConfigMap. Its node groups may hold larger nodes than run now.
-	_, err := v.typed.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, "cluster-autoscaler-status", metav1.GetOptions{})
-	if largest, karpenter := v.largestNode(); err != nil && !karpenter {
+	rivals, rivalsErr := v.findRivals(ctx)
+	if rivalsErr != nil {
+		maps.Copy(rivals, last.rivals)
+	}
+	facts := &Facts{Server: server, HasVPAs: v.vpas.Load() != nil, rivals: rivals}
+	facts.UpstreamVPA, facts.Goldilocks = facts.UpstreamVPAIn(v.options.Namespace), facts.GoldilocksIn(v.options.Namespace)
+	// Cluster Autoscaler's node groups may hold larger nodes than run now.
+	if largest, karpenter := v.largestNode(); !karpenter && rivals.of(clusterAutoscaler, metav1.NamespaceAll) == "" {
 		facts.LargestNode = largest
 	}
 	v.facts.Store(facts)
-	return nil
+	return errors.Join(watchErr, serverErr, rivalsErr)
 }
 
 func (v *View) abilities(ctx context.Context) (plan.Abilities, error) {
@@ -90,7 +104,13 @@ func (v *View) watchOnceServed(ctx context.Context, store *atomic.Pointer[cache.
 		return nil
 	}
 	informer, err := v.watch(ctx, f)
-	if apierrors.IsNotFound(err) || v.options.Lenient && apierrors.IsForbidden(err) {
+	if apierrors.IsForbidden(err) {
+		// A denial comes before a look at whether there is such a kind.
+		if _, unserved := v.resourcesOf(ctx, f.resource.GroupVersion()); apierrors.IsNotFound(unserved) {
+			return nil
+		}
+	}
+	if apierrors.IsNotFound(err) || v.doesWithout(f.resource.GroupResource().String(), err) {
 		return nil
 	}
 	if err != nil {

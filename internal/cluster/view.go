@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -61,8 +62,9 @@ type View struct {
 	onChange                               atomic.Pointer[func(namespace string)]
 	synced                                 []cache.InformerSynced
 
-	surveying    sync.Mutex
-	customOwners map[schema.GroupKind]*customOwner
+	surveying     sync.Mutex
+	customOwners  map[schema.GroupKind]*customOwner
+	toldUnchecked bool
 }
 
 // Watch returns once the view is complete. It stays current until the context ends, but for the
@@ -104,12 +106,14 @@ func (v *View) watchAll(ctx context.Context) (err error) {
 	switches.name, switches.handler = pause.ConfigMap, v.wakeOnChange(metav1.NamespaceAll)
 	autoscalers := v.custom(snugv1.GroupVersion().WithResource("autoscalers"), namespace, autoscalerOf)
 	autoscalers.handler = v.wakeOnSpecChange()
+	records := v.custom(RecordsResource(), state, storedOf)
+	records.handler = v.wakeOnLoss()
 	for store, f := range map[*cache.Indexer]feed{
 		&v.nodes:       v.core("nodes", "", &corev1.Node{}, strip(nodeOf)),
 		&v.namespaces:  v.metadataOnly(corev1.SchemeGroupVersion.WithResource("namespaces"), ""),
 		&v.limitRanges: v.core("limitranges", namespace, &corev1.LimitRange{}, strip(unmanaged)),
 		&v.quotas:      v.core("resourcequotas", namespace, &corev1.ResourceQuota{}, strip(unmanaged)),
-		&v.records:     v.custom(RecordsResource(), state, storedOf),
+		&v.records:     records,
 		&v.autoscalers: autoscalers,
 		&v.hpas:        v.hpaFeed(),
 		&v.switches:    switches,
@@ -126,14 +130,20 @@ func (v *View) watchUnlessLenient(ctx context.Context, f feed) (cache.Indexer, e
 	switch {
 	case err == nil:
 		return informer.GetIndexer(), nil
-	case v.options.Lenient && apierrors.IsForbidden(err):
-		v.Gaps = append(v.Gaps, f.resource.GroupResource().String())
-		return cache.NewIndexer(cache.MetaNamespaceKeyFunc, indexers()), nil
-	case v.options.Lenient && apierrors.IsNotFound(err):
+	case v.doesWithout(f.resource.GroupResource().String(), err), v.options.Lenient && apierrors.IsNotFound(err):
 		return cache.NewIndexer(cache.MetaNamespaceKeyFunc, indexers()), nil
 	default:
 		return nil, err
 	}
+}
+
+// doesWithout is true if the error is a denial that a lenient view goes on from, and then notes the gap.
+func (v *View) doesWithout(resource string, err error) bool {
+	denied := v.options.Lenient && apierrors.IsForbidden(err)
+	if denied && !slices.Contains(v.Gaps, resource) {
+		v.Gaps = append(v.Gaps, resource)
+	}
+	return denied
 }
 
 // OnChange sets what to call when a person changes a policy or a pause. The namespace is empty for all.

@@ -106,7 +106,11 @@ func (v *View) Subject(w *Workload, r *record.Record, p policy.Policy) plan.Subj
 // LacksPodLabels asks the API server whether a CronJob's pod template has no labels.
 func (v *View) LacksPodLabels(ctx context.Context, ref workload.Ref) bool {
 	cronJob, err := v.typed.BatchV1().CronJobs(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
-	return err == nil && len(cronJob.Spec.JobTemplate.Spec.Template.Labels) == 0
+	if err != nil {
+		v.options.Log.Error(err, "Whether upstream ignores this CronJob is unknown", "namespace", ref.Namespace, "workload", ref.String())
+		return false
+	}
+	return len(cronJob.Spec.JobTemplate.Spec.Template.Labels) == 0
 }
 
 // PodOwners maps each pod to its workload.

@@ -23,11 +23,14 @@ type generator struct {
 	kept  map[types.UID]bool
 }
 
-// announcement is the last sign of a running Goldilocks, and the VPAs that have had an event of it.
+// announcement is the sign of a running Goldilocks, and the VPAs that have had an event of it.
 type announcement struct {
 	sign string
 	told map[types.UID]bool
 }
+
+// announcements are by namespace.
+type announcements map[string]announcement
 
 func (l *leader) generateVPAs(ctx context.Context, claims []*cluster.Claim, workloads []*cluster.Workload) {
 	facts := l.view.Facts()
@@ -35,38 +38,47 @@ func (l *leader) generateVPAs(ctx context.Context, claims []*cluster.Claim, work
 		return
 	}
 	g := generator{leader: l, names: map[types.NamespacedName]bool{}, kept: map[types.UID]bool{}}
-	if facts.Goldilocks != "" {
-		g.standBy(claims, facts.Goldilocks)
-		return
-	}
 	for _, claim := range claims {
 		if claim.VPA() != nil {
 			g.names[client.ObjectKeyFromObject(claim)] = true
 		}
 	}
 	for _, w := range workloads {
-		g.check(ctx, w.Namespace, g.generate(ctx, w))
+		if sign := facts.GoldilocksIn(w.Namespace); sign != "" {
+			g.standBy(w.Namespace, sign)
+		} else {
+			g.check(ctx, w.Namespace, g.generate(ctx, w))
+		}
 	}
 	for _, claim := range claims {
-		if claim.Origin == policy.FromGoldilocks && !g.kept[claim.GetUID()] {
+		switch sign := facts.GoldilocksIn(claim.GetNamespace()); {
+		case claim.Origin != policy.FromGoldilocks:
+		case sign != "":
+			if told := g.standBy(claim.GetNamespace(), sign); !told[claim.GetUID()] {
+				told[claim.GetUID()] = true
+				g.events.recorder.Event(claim.Object, "Warning", "GoldilocksRunning", standingBy(sign))
+			}
+		case !g.kept[claim.GetUID()]:
 			// The version makes sure that it still carries the labels.
 			g.check(ctx, claim.GetNamespace(), l.api.Delete(ctx, claim.VPA().DeepCopy(), client.Preconditions{ResourceVersion: new(claim.GetResourceVersion())}))
 		}
 	}
 }
 
-func (g *generator) standBy(claims []*cluster.Claim, sign string) {
-	message := "Goldilocks is running (" + sign + "), so snug makes, changes and deletes no generated VPA: remove it to let snug take over"
-	if g.goldilocks.sign != sign {
-		g.goldilocks = announcement{sign, map[types.UID]bool{}}
-		g.Log.Info(message)
+func standingBy(sign string) string {
+	return "Goldilocks is running (" + sign + "), so snug makes, changes and deletes no generated VPA: remove it to let snug take over"
+}
+
+// standBy logs a new sign, and returns the VPAs that know of it.
+func (g *generator) standBy(namespace, sign string) (told map[types.UID]bool) {
+	if sign == g.view.Facts().Goldilocks {
+		namespace = metav1.NamespaceAll
 	}
-	for _, claim := range claims {
-		if claim.Origin == policy.FromGoldilocks && !g.goldilocks.told[claim.GetUID()] {
-			g.goldilocks.told[claim.GetUID()] = true
-			g.events.recorder.Event(claim.Object, "Warning", "GoldilocksRunning", message)
-		}
+	if g.goldilocks[namespace].sign != sign {
+		g.goldilocks[namespace] = announcement{sign, map[types.UID]bool{}}
+		g.Log.Info(standingBy(sign))
 	}
+	return g.goldilocks[namespace].told
 }
 
 // check passes over the errors that come of a view that is a moment behind.
@@ -80,7 +92,15 @@ func (g *generator) generate(ctx context.Context, w *cluster.Workload) error {
 	owners := w.Chain.FromWorkload()
 	namespace, known := g.view.Namespace(w.Namespace)
 	own := slices.ContainsFunc(w.Claims, func(c *cluster.Claim) bool { return c.Origin != policy.FromGoldilocks })
-	if !known || namespace.GetDeletionTimestamp() != nil || own || !g.Goldilocks.Enabled(namespace, owners) {
+	if !known || namespace.GetDeletionTimestamp() != nil || own {
+		return nil
+	}
+	if _, cut := w.Chain.Cut(); cut && len(w.Claims) > 0 {
+		// The labels that its VPA was made from may be on an owner that couldn't be read.
+		g.adopt(w)
+		return nil
+	}
+	if !g.Goldilocks.Enabled(namespace, owners) {
 		return nil
 	}
 	spec, fault := policy.GeneratedSpec(namespace, owners)

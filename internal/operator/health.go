@@ -25,6 +25,8 @@ type health struct {
 	progress atomic.Pointer[time.Time]
 	// webhook is nil until the cluster has been read.
 	webhook atomic.Pointer[webhook.Webhook]
+	// delayed is set once a first reading has failed.
+	delayed atomic.Bool
 }
 
 func newHealth(options Options) *health {
@@ -54,6 +56,9 @@ func (h *health) live() error {
 func (h *health) ready() error {
 	if hook := h.webhook.Load(); hook != nil {
 		return hook.Ready()
+	}
+	if h.delayed.Load() {
+		return errors.New("waiting for the API server: the log says why")
 	}
 	return errors.New("still reading the cluster")
 }

@@ -3,6 +3,7 @@ package operator
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
@@ -39,12 +41,19 @@ func (l *leader) scale(ctx context.Context, claim *cluster.Claim, outcomes []*ou
 
 	var scaling *status.Scaling
 	if autoscaler.Spec.Horizontal != nil {
-		target, obstacle := l.scaleTarget(claim, outcomes)
+		var aim *workload.Link
+		if owned {
+			aim = &workload.Link{Ref: live.Target(), APIVersion: live.HPA.Spec.ScaleTargetRef.APIVersion}
+		}
+		target, obstacle := l.scaleTarget(claim, outcomes, aim)
 		if obstacle == nil && exists && !owned {
 			obstacle = plan.Holdf(status.AlreadyScaled, "%s exists and is not this Autoscaler's: remove it, or rename the Autoscaler", live)
 		}
-		if scaling = (&status.Scaling{Obstacle: obstacle}); obstacle == nil {
+		switch scaling = (&status.Scaling{Obstacle: obstacle}); {
+		case obstacle == nil:
 			return l.keepHPA(ctx, autoscaler, live, horizontal.Spec(autoscaler.Spec.Horizontal, target))
+		case obstacle.Reason == status.Pending:
+			return scaling
 		}
 	}
 	if owned {
@@ -67,20 +76,47 @@ func hpaWait(claim *cluster.Claim, outcomes []*outcome) *plan.Hold {
 		if halt := o.authority.Halt; halt != nil && halt.Reason == plan.Paused {
 			return halt
 		}
-		if !o.workload.Chain.ScaleKnown() {
-			return plan.Holdf(status.Pending, "looking up whether an owner of %s has /scale", o.workload.Ref)
-		}
 	}
 	return nil
 }
 
-func (l *leader) scaleTarget(claim *cluster.Claim, outcomes []*outcome) (target workload.Link, obstacle *plan.Hold) {
+// aimWithoutWorkload decides on an HPA while its Autoscaler covers nothing. A custom resource, which snug needn't
+// be able to read, outlives a workload that it makes again or scales to zero.
+func aimWithoutWorkload(named workload.Ref, aim *workload.Link) (workload.Link, *plan.Hold) {
+	switch {
+	case aim != nil && aim.Custom() && aim.Ref == named:
+		return *aim, nil
+	case aim != nil && aim.Custom():
+		return workload.Link{}, plan.Holdf(status.Pending, "the HPA of %s is left as it is until snug sees a workload for %s", aim, named)
+	case named.Custom():
+		return workload.Link{}, plan.Holdf(status.TargetNotFound, "there is no HPA until snug sees a workload that %s owns", named)
+	default:
+		return workload.Link{}, plan.Holdf(status.TargetNotFound, "there is no HPA while %s is missing", named)
+	}
+}
+
+// aimInDoubt keeps an HPA on the owner that it has, so that edits reach it while the chain can't be judged.
+func aimInDoubt(chain workload.Chain, aim *workload.Link) (workload.Link, *plan.Hold) {
+	if aim != nil && slices.ContainsFunc(chain.Links, func(link workload.Link) bool { return link.Ref == aim.Ref }) {
+		return *aim, nil
+	}
+	return workload.Link{}, plan.Holdf(status.Pending, "looking up whether an owner of %s has /scale: if this lasts, snug's log says why", chain.Workload().Ref)
+}
+
+// scaleTarget is given the present aim of the Autoscaler's HPA, if it has one.
+func (l *leader) scaleTarget(claim *cluster.Claim, outcomes []*outcome, aim *workload.Link) (target workload.Link, obstacle *plan.Hold) {
 	if len(outcomes) == 0 {
-		return target, plan.Holdf(status.TargetNotFound, "there is no HPA while %s is missing", claim.Target)
+		return aimWithoutWorkload(claim.Target, aim)
 	}
 	for _, o := range outcomes {
 		w := o.workload
 		link, scalable := w.Chain.ScaleTarget(claim.Target)
+		if !w.Chain.ScaleKnown() {
+			if link, obstacle = aimInDoubt(w.Chain, aim); obstacle != nil {
+				return target, obstacle
+			}
+			scalable = true
+		}
 		rescalers := l.view.Rescalers(w)
 		other := slices.IndexFunc(rescalers, func(r *cluster.Rescaler) bool { return !r.Snugs() })
 		switch first := w.HorizontalClaim(); {
@@ -121,13 +157,18 @@ func (l *leader) keepHPA(ctx context.Context, autoscaler *snugv1.Autoscaler, liv
 	if err == nil {
 		why = plan.Holdf(status.HPARefused, "the API server dropped or changed a part of the HPA: is a field, such as tolerance, too new for it?")
 	}
-	if err == nil || apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {
+	if err == nil || apierrors.IsInvalid(err) {
 		l.hpaRefusals[autoscaler.UID] = hpaRefusal{attempt, why, l.Clock.Now()}
 	}
 	return &status.Scaling{Obstacle: why}
 }
 
 const retryHPAAfter = 10 * time.Minute
+
+// forgetRefusals drops those that have run out, since their Autoscalers may be gone.
+func (l *leader) forgetRefusals() {
+	maps.DeleteFunc(l.hpaRefusals, func(_ types.UID, r hpaRefusal) bool { return l.Clock.Since(r.at) >= retryHPAAfter })
+}
 
 type hpaAttempt struct {
 	generation int64

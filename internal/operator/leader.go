@@ -1,9 +1,11 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -38,11 +40,11 @@ type leader struct {
 	// disruptions counts those whose outcome is not yet known.
 	disruptions int
 	hpaRefusals map[types.UID]hpaRefusal
-	goldilocks  announcement
+	goldilocks  announcements
 }
 
 func newLeader(config *rest.Config, r *replica) (_ *leader, err error) {
-	l := &leader{replica: r, seeds: newSeeds(r.Options), hpaRefusals: map[types.UID]hpaRefusal{}}
+	l := &leader{replica: r, seeds: newSeeds(r.Options), hpaRefusals: map[types.UID]hpaRefusal{}, goldilocks: announcements{}}
 	config = rest.CopyConfig(config)
 	config.Wrap(r.health.beatOnCalls)
 	if l.api, err = newClient(config); err != nil {
@@ -130,13 +132,16 @@ func (l *leader) cycle(ctx context.Context) {
 		l.outage = nil
 	case l.outage == nil:
 		// The first error stands for the outage: later ones differ in detail, and would rewrite every status.
-		l.outage = plan.Holdf(plan.MetricsUnavailable, "nothing shrinks while the metrics API fails (%.200s): check metrics-server", err.Error())
+		// Its text may name any namespace, so only the log has it.
+		l.outage = plan.Holdf(plan.MetricsUnavailable, "nothing shrinks while the metrics API fails (%s): check metrics-server, and snug's log",
+			cmp.Or(apierrors.ReasonForError(err), "no usable answer"))
 		l.Log.Error(err, "The metrics API failed; nothing shrinks until it is back")
 	}
 	found := l.passOver(ctx, metav1.NamespaceAll, readings)
 	if now := l.Clock.Now(); l.witness.doubt(now) == nil {
 		l.store.tidy(ctx, now)
 	}
+	l.forgetRefusals()
 	found.ended, found.metricsUp = l.Clock.Now(), l.outage == nil
 	l.meters.census.Store(found)
 	l.meters.cycles.Observe(l.Clock.Since(start).Seconds())

@@ -32,8 +32,8 @@ type memory struct {
 	// unsaved changes wait until due. urgent ones are saved in this pass.
 	unsaved, urgent bool
 	due             time.Time
-	// disposable marks a one-off Job that nothing claims, of which there can be thousands a day.
-	disposable bool
+	// disposable marks a workload that is not worth a first record, and periodic one that may be between runs when it is gone.
+	disposable, periodic bool
 	// outdated marks a claimed workload whose stored recommendations, which snug explain reads, are not those in its status.
 	outdated bool
 	seen     time.Time
@@ -57,10 +57,18 @@ func nextSave(ref workload.Ref, now time.Time) time.Time {
 	return now.Add(leastSaveGap - point).Truncate(saveEvery).Add(saveEvery + point)
 }
 
+// adopt goes on from a record that someone else wrote. Its decisions stand, and what only this memory has learnt is kept.
 func (m *memory) adopt(stored *cluster.Stored) {
-	if m.unusable = stored.Err; stored.Err == nil {
-		m.Record, m.version = stored.Record, stored.ResourceVersion
-		m.planned = m.planDigest()
+	if m.unusable = stored.Err; stored.Err != nil {
+		return
+	}
+	own := m.Histories
+	m.Record, m.version = stored.Record, stored.ResourceVersion
+	m.planned = m.planDigest()
+	for container, history := range own {
+		if kill, killed := history.Kill(); killed {
+			m.History(container).AddKill(kill)
+		}
 	}
 }
 
@@ -71,7 +79,9 @@ func (m *memory) planDigest() [sha256.Size]byte {
 
 // mustSave is true while there is something that must not be lost: an OOM kill, seeded history, or a plan that matters to a pod.
 func (m *memory) mustSave(planMatters bool) bool {
-	return m.unusable != nil || m.urgent && !m.disposable || planMatters && m.planDigest() != m.planned
+	return m.unusable != nil || m.urgent && m.storable() || planMatters && m.planDigest() != m.planned
 }
 
-func (m *memory) worthSaving() bool { return m.unsaved && !m.disposable && m.unusable == nil }
+func (m *memory) worthSaving() bool { return m.unsaved && m.storable() && m.unusable == nil }
+
+func (m *memory) storable() bool { return !m.disposable || m.version != "" }

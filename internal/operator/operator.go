@@ -92,7 +92,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopWatching()
 	detach := context.AfterFunc(ctx, stopWatching)
-	r.view, err = cluster.Watch(watching, r.config, cluster.Options{StateNamespace: r.StateNamespace, Clock: r.Clock, Log: r.Log})
+	r.view, err = r.readCluster(watching)
 	if !detach() {
 		return nil
 	}
@@ -174,7 +174,7 @@ func (r *replica) survey(ctx context.Context) error {
 			return nil
 		case <-ticker.C():
 			if err := r.view.Survey(ctx); err != nil && ctx.Err() == nil {
-				r.Log.Error(err, "Surveying the cluster failed; the last findings stand")
+				r.Log.Error(err, "Surveying the cluster failed; for what failed, the last findings stand")
 			}
 		}
 	}

@@ -94,6 +94,7 @@ func (p *pass) sizeAll(ctx context.Context, workloads []*cluster.Workload) []*ou
 		}
 		m := p.store.open(ctx, w.Ref)
 		p.observe(ctx, w, m)
+		m.disposable = disposable(w, m.span(), p.now)
 		authority := p.view.Authority(w.Chain, w.Claims, p.RecommenderName)
 		recommended, advice := m.Recommendations, m.Advice
 		m.Recommend(w.Pods, new(authority.Policy()), p.view.Scaler(w), sizing.Options{MinHistory: p.MinHistory, Periodic: w.Periodic})
@@ -105,7 +106,7 @@ func (p *pass) sizeAll(ctx context.Context, workloads []*cluster.Workload) []*ou
 }
 
 func (p *pass) observe(ctx context.Context, w *cluster.Workload, m *memory) {
-	m.seen, m.disposable = p.now, w.Kind == "Job" && w.Group == "batch" && len(w.Claims) == 0
+	m.seen, m.periodic = p.now, w.Periodic
 	m.GoneSince = time.Time{}
 	rounds := p.readings.Rounds(w.Namespace, w.Pods, p.now, p.Interval)
 	p.found.addUse(w.Pods, rounds)

@@ -4,9 +4,13 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/snug-k8s/snug/internal/cluster"
@@ -61,7 +65,7 @@ func (l *leader) findings(claim *cluster.Claim, outcomes []*outcome) status.Find
 		findings.Workloads = append(findings.Workloads, found)
 	}
 	if l.RecommenderName == policy.DefaultRecommender {
-		findings.Upstream = l.view.Facts().UpstreamVPA
+		findings.Upstream = l.view.Facts().UpstreamVPAIn(claim.GetNamespace())
 	} else {
 		findings.AppliedByUpstream = true
 	}
@@ -89,9 +93,36 @@ func withNewStatus(claim *cluster.Claim, findings status.Findings) client.Object
 }
 
 func (l *leader) writeStatus(ctx context.Context, claim *cluster.Claim, changed client.Object) error {
+	err := l.books.Status().Update(ctx, changed)
+	if vpa, ok := changed.(*vpav1.VerticalPodAutoscaler); ok && apierrors.IsNotFound(err) {
+		err = l.writeInlineStatus(ctx, vpa)
+	}
 	// After a conflict, the next pass works from the newer object.
-	if err := l.books.Status().Update(ctx, changed); err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+	if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("%s in namespace %s: %w", claim, claim.GetNamespace(), err)
 	}
 	return nil
+}
+
+// writeInlineStatus is for a CRD without the status subresource, as before VPA 1.0. It sends the
+// stored object back untyped, since its spec may hold what the types would drop.
+func (l *leader) writeInlineStatus(ctx context.Context, vpa *vpav1.VerticalPodAutoscaler) error {
+	// The roles allow a list, and no get.
+	found := &unstructured.UnstructuredList{}
+	found.SetGroupVersionKind(vpav1.SchemeGroupVersion.WithKind("VerticalPodAutoscalerList"))
+	err := l.books.List(ctx, found, client.InNamespace(vpa.Namespace), client.MatchingFields{"metadata.name": vpa.Name})
+	if err != nil || len(found.Items) == 0 || found.Items[0].GetResourceVersion() != vpa.ResourceVersion {
+		return err
+	}
+	stored := &found.Items[0]
+	// Here the write itself makes a new generation, so no status could name the current one.
+	if stored.Object["status"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(new(status.WithoutGenerations(vpa.Status))); err != nil {
+		return err
+	}
+	if err = l.books.Update(ctx, stored); apierrors.IsForbidden(err) {
+		const advice = "the VerticalPodAutoscaler CRD has no status subresource, and snug may not update the whole VPA: upgrade the CRD to that of VPA 1.0 or later"
+		l.events.recorder.Event(vpa, corev1.EventTypeWarning, "StatusNotWritten", advice)
+		return fmt.Errorf("%s (%w)", advice, err)
+	}
+	return err
 }

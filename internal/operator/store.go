@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -20,8 +21,6 @@ import (
 const (
 	// earlySaves is how many outdated records a cycle saves ahead of their turn: in a small cluster, all.
 	earlySaves = 10
-	// keepGone is how long a deleted workload is remembered, in case it comes back.
-	keepGone = 14 * 24 * time.Hour
 	// loadTimeout ends a read that hangs before the liveness probe would.
 	loadTimeout = stuckAfter - time.Minute
 )
@@ -39,7 +38,7 @@ func newStore(api client.Client, view *cluster.View, options Options) *store {
 	return &store{Options: options, api: api, view: view, memories: map[workload.Ref]*memory{}}
 }
 
-// load reads every record. What was learnt in an earlier term stays, unless another leader has written since.
+// load reads every record. What was learnt in an earlier term stays.
 func (s *store) load(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
 	defer cancel()
@@ -47,53 +46,51 @@ func (s *store) load(ctx context.Context) error {
 	for _, stored := range all {
 		if stored.Err != nil {
 			s.Log.Error(stored.Err, "A stored record can't be used")
-		} else if m := s.memories[stored.Record.Ref]; m == nil || m.version != stored.ResourceVersion {
-			s.add(stored.Record.Ref).adopt(stored)
+		} else if m := s.memory(stored.Record.Ref); m.version != stored.ResourceVersion {
+			m.adopt(stored)
 		}
 	}
 	return err
 }
 
-func (s *store) add(ref workload.Ref) *memory {
-	m := &memory{Record: record.New(ref), due: nextSave(ref, s.Clock.Now()), samples: map[run]int{}, sent: map[types.UID]sent{}}
-	s.memories[ref] = m
-	return m
+func (s *store) memory(ref workload.Ref) *memory {
+	if s.memories[ref] == nil {
+		s.memories[ref] = &memory{Record: record.New(ref), due: nextSave(ref, s.Clock.Now()), disposable: true, samples: map[run]int{}, sent: map[types.UID]sent{}}
+	}
+	return s.memories[ref]
 }
 
 // open returns a workload's memory, having checked whether a person broke, repaired or deleted its record.
 func (s *store) open(ctx context.Context, ref workload.Ref) *memory {
-	m := s.memories[ref]
-	if m == nil {
-		m = s.add(ref)
-	}
+	m := s.memory(ref)
 	switch stored, exists := s.view.Stored(ref); {
 	case exists && stored.Err != nil:
 		m.unusable = stored.Err
-	case m.unusable != nil && exists:
-		s.reload(ctx, m)
+	case exists && (m.unusable != nil || m.version == ""):
+		// Until it has been read, a plan would start from nothing.
+		m.unusable = s.reload(ctx, m)
 	case m.unusable != nil:
 		m.unusable, m.version, m.urgent = nil, "", true
+	case !exists && m.version != "":
+		// If the view is only behind, this costs a write that changes nothing.
+		m.urgent = true
 	}
 	return m
 }
 
-func (s *store) reload(ctx context.Context, m *memory) {
+// reload adopts the stored record, if there is one. The error says why it can't be used.
+func (s *store) reload(ctx context.Context, m *memory) error {
 	name := record.Name(m.Ref)
 	found, err := s.view.ReadRecords(ctx, name)
-	if err != nil || found[name] == nil {
-		return
+	if stored := found[name]; stored != nil {
+		m.adopt(stored)
+		return stored.Err
 	}
-	own := m.Histories
-	m.adopt(found[name])
-	// Kills are never lost, whoever wrote last.
-	for container, history := range own {
-		if kill, killed := history.Kill(); killed {
-			m.History(container).AddKill(kill)
-		}
-	}
+	return err
 }
 
 // save writes a record. The write fails if anyone else wrote since it was read, so a deposed leader can't act on it.
+// The memory then has that writer's Record in place of its own.
 func (s *store) save(ctx context.Context, m *memory) error {
 	if m.unusable != nil {
 		return m.unusable
@@ -111,8 +108,8 @@ func (s *store) save(ctx context.Context, m *memory) error {
 		err = s.api.Create(ctx, stored)
 	}
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
-		s.reload(ctx, m)
-		return fmt.Errorf("something else wrote WorkloadRecord %s; with several replicas, use --leader-elect", stored.Name)
+		// Where the reload fails, the version stays behind, and the next save loses too.
+		return cmp.Or(s.reload(ctx, m), fmt.Errorf("something else wrote WorkloadRecord %s; with several replicas, use --leader-elect", stored.Name))
 	}
 	if err != nil {
 		return fmt.Errorf("storing WorkloadRecord %s: %w", stored.Name, err)
@@ -136,6 +133,7 @@ func (s *store) markGone(pass time.Time) {
 	for _, m := range s.memories {
 		if !m.seen.Equal(pass) && m.GoneSince.IsZero() {
 			m.GoneSince, m.unsaved = pass, true
+			m.disposable = m.disposable || m.span() < briefLife
 		}
 	}
 }
@@ -145,11 +143,12 @@ func (s *store) tidy(ctx context.Context, now time.Time) {
 	writers, early := newWriters(), 0
 	for ref, m := range s.memories {
 		gone := !m.GoneSince.IsZero()
+		expired := gone && now.Sub(m.GoneSince) >= m.afterlife(s.view.Targeted(ref))
 		switch {
 		case ctx.Err() != nil:
-		case gone && (m.version == "" && (m.disposable || len(m.Histories) == 0) || m.unusable != nil):
+		case gone && m.unusable != nil, m.version == "" && (expired || gone && len(m.Histories) == 0):
 			delete(s.memories, ref)
-		case gone && now.Sub(m.GoneSince) > keepGone:
+		case expired:
 			writers.Go(func() error { return s.drop(ctx, m) })
 		case m.worthSaving() && !now.Before(m.due):
 			writers.Go(func() error { return s.save(ctx, m) })
@@ -166,7 +165,11 @@ func (s *store) tidy(ctx context.Context, now time.Time) {
 // drop deletes a record and empties its memory, which the next tidy then lets go of.
 func (s *store) drop(ctx context.Context, m *memory) error {
 	stored := &snugv1.WorkloadRecord{ObjectMeta: metav1.ObjectMeta{Namespace: s.StateNamespace, Name: record.Name(m.Ref)}}
-	if err := client.IgnoreNotFound(s.api.Delete(ctx, stored)); err != nil {
+	err := client.IgnoreNotFound(s.api.Delete(ctx, stored, client.Preconditions{ResourceVersion: &m.version}))
+	if apierrors.IsConflict(err) {
+		return s.reload(ctx, m)
+	}
+	if err != nil {
 		return fmt.Errorf("deleting WorkloadRecord %s: %w", stored.Name, err)
 	}
 	clear(m.Histories)

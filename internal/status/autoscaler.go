@@ -47,7 +47,7 @@ func (f *Findings) OfAutoscaler(autoscaler *snugv1.Autoscaler) snugv1.Autoscaler
 
 func (f *Findings) statusOf(w *Workload) snugv1.WorkloadStatus {
 	status := snugv1.WorkloadStatus{ObjectRef: refTo(w.Chain.Workload()), Replicas: w.Replicas, Advice: w.Advice}
-	if target, scalable := w.Chain.ScaleTarget(f.Claim.Target); scalable {
+	if target, scalable := w.Chain.ScaleTarget(f.Claim.Target); scalable && w.Chain.ScaleKnown() {
 		status.ScaleTarget = new(refTo(target))
 	}
 	source, err := w.Chain.Source()

@@ -75,6 +75,8 @@ func (f *Findings) ready() verdict {
 	switch {
 	case f.Claim.Invalid != "":
 		return verdict{false, "InvalidSpec", f.Claim.Invalid}
+	case len(f.Workloads) == 0 && f.Scaling != nil && f.Scaling.HPA != nil:
+		return verdict{false, "NoWorkload", fmt.Sprintf("snug sees no workload that %s owns, and keeps its HPA", f.Claim.Target)}
 	case len(f.Workloads) == 0:
 		return verdict{false, string(TargetNotFound), f.notFound()}
 	}

@@ -25,11 +25,29 @@ func (f *Findings) OfVPA(vpa *vpav1.VerticalPodAutoscaler, present Recommended) 
 	s := vpaStatus{vpa.Status, present, vpa.Generation, metav1.NewTime(f.Now)}
 	s.Conditions = slices.Clone(s.Conditions)
 	f.fill(&s)
-	if slices.Equal(s.recommended, present) && slices.Equal(s.Conditions, vpa.Status.Conditions) && ptr.Equal(s.ObservedGeneration, vpa.Status.ObservedGeneration) {
+	if slices.Equal(s.recommended, present) && says(&vpa.Status, &s.VerticalPodAutoscalerStatus) {
 		return nil
 	}
 	s.Recommendation = s.recommended.resources()
 	return &s.VerticalPodAutoscalerStatus
+}
+
+// says is true if a stored status has the wanted conditions. One without generations is not behind: older CRDs drop them.
+func says(stored, want *vpav1.VerticalPodAutoscalerStatus) bool {
+	return (stored.ObservedGeneration == nil || ptr.Equal(stored.ObservedGeneration, want.ObservedGeneration)) &&
+		slices.EqualFunc(stored.Conditions, want.Conditions, func(stored, want vpav1.VerticalPodAutoscalerCondition) bool {
+			stored.ObservedGeneration = cmp.Or(stored.ObservedGeneration, want.ObservedGeneration)
+			return stored == want
+		})
+}
+
+// WithoutGenerations returns a status that names no generation.
+func WithoutGenerations(status vpav1.VerticalPodAutoscalerStatus) vpav1.VerticalPodAutoscalerStatus {
+	status.ObservedGeneration, status.Conditions = nil, slices.Clone(status.Conditions)
+	for i := range status.Conditions {
+		status.Conditions[i].ObservedGeneration = 0
+	}
+	return status
 }
 
 func (f *Findings) fill(s *vpaStatus) {

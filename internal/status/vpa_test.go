@@ -35,6 +35,19 @@ func written(t *testing.T, f Findings, present Recommended) (recommendation stri
 	return string(encoded)
 }
 
+func TestAStatusIsWrittenForItsGenerationOnlyWhereTheCRDKeepsOne(t *testing.T) {
+	f := Findings{Claim: &policy.Claim{Policy: policy.Default()}, Now: time.Unix(1e9, 0)}
+	vpa := &vpav1.VerticalPodAutoscaler{}
+	vpa.Generation = 1
+	vpa.Status = *f.OfVPA(vpa, nil)
+	if vpa.Generation++; f.OfVPA(vpa, nil) == nil {
+		t.Error("a new generation is not observed")
+	}
+	if vpa.Status = WithoutGenerations(vpa.Status); f.OfVPA(vpa, nil) != nil {
+		t.Error("a status that can't hold a generation is written again")
+	}
+}
+
 func TestAVPAShowsTheLargestOfItsWorkloads(t *testing.T) {
 	got := written(t, Findings{Workloads: []Workload{
 		{Replicas: 1, Goals: []plan.Goal{sized("proxy", compute.Amounts{compute.CPU: 20}), sized("app", compute.Amounts{100, 200 * compute.MiB})}},

@@ -32,14 +32,14 @@ func (w *Webhook) skipped() []string {
 	return slices.Compact(slices.Sorted(slices.Values(append([]string{w.StateNamespace}, w.SkipNamespaces...))))
 }
 
-func (w *Webhook) register(ctx context.Context, api client.Client, bundle []byte) error {
-	pods := w.entry("pods", podsPath, bundle, admissionv1.Rule{APIGroups: []string{""}, Resources: []string{"pods"}})
+func (w *Webhook) register(ctx context.Context, api client.Client, bundle []byte, password string) error {
+	pods := w.entry("pods", podsPath+"/"+password, bundle, admissionv1.Rule{APIGroups: []string{""}, Resources: []string{"pods"}})
 	// Called again after other webhooks, it also sizes the sidecars that they inject.
 	pods.ReinvocationPolicy = new(admissionv1.IfNeededReinvocationPolicy)
 	pods.NamespaceSelector.MatchExpressions = []metav1.LabelSelectorRequirement{
 		{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: w.skipped()},
 	}
-	probe := w.entry("probe", probePath, bundle, admissionv1.Rule{APIGroups: []string{snugv1.Group}, Resources: []string{"workloadrecords"}})
+	probe := w.entry("probe", probePath+"/"+password, bundle, admissionv1.Rule{APIGroups: []string{snugv1.Group}, Resources: []string{"workloadrecords"}})
 	probe.ObjectSelector.MatchLabels = map[string]string{probeLabel: "sent"}
 	want := []admissionv1.MutatingWebhook{pods, probe}
 

@@ -40,12 +40,15 @@ func (w *Webhook) follow(ctx context.Context) {
 	w.repeat(ctx, "Reading the webhook's certificate failed", func() error {
 		secret, err := w.readSecret(ctx, w.Client)
 		first := w.certificate.Load() == nil
-		if err == nil && first && secret.ResourceVersion == "" {
+		if err == nil && first && len(secret.Data[tokenKey]) == 0 {
 			// A rollout that turns the webhook on would wait for ever on a leader that has none.
 			secret, err = w.storeRotated(ctx, w.Client, secret)
 		}
 		if err != nil {
 			return err
+		}
+		if token := secret.Data[tokenKey]; len(token) > 0 {
+			w.token.Store(&token)
 		}
 		current := secret.Data[corev1.TLSCertKey]
 		if pair, err := tls.X509KeyPair(current, secret.Data[corev1.TLSPrivateKeyKey]); err == nil && (first || bytes.Equal(current, seen)) {
@@ -79,7 +82,7 @@ func (w *Webhook) Lead(ctx context.Context, api client.Client) {
 		if graceLeft > 0 {
 			bundle, graceLeft = append(bundle, outgoing...), graceLeft-1
 		}
-		return w.register(ctx, api, bundle)
+		return w.register(ctx, api, bundle, passwordOf(secret.Data[tokenKey]))
 	})
 }
 
@@ -92,8 +95,12 @@ func (w *Webhook) readSecret(ctx context.Context, api client.Client) (*corev1.Se
 // storeRotated brings the Secret up to date. If someone else has just created it, theirs stands.
 func (w *Webhook) storeRotated(ctx context.Context, api client.Client, secret *corev1.Secret) (*corev1.Secret, error) {
 	rotated, err := rotate(secret.Data, w.host, w.Clock.Now())
-	if err != nil || maps.EqualFunc(rotated, secret.Data, slices.Equal) {
+	if err != nil {
 		return secret, err
+	}
+	rotated = maps.Clone(rotated)
+	if rotated[tokenKey] = w.tokenFor(secret); maps.EqualFunc(rotated, secret.Data, slices.Equal) {
+		return secret, nil
 	}
 	if secret.Data = rotated; secret.ResourceVersion != "" {
 		return secret, api.Update(ctx, secret)

@@ -53,7 +53,9 @@ type Webhook struct {
 	// host is the name that the API server checks the certificate for.
 	host        string
 	certificate atomic.Pointer[tls.Certificate]
-	admissions  *prometheus.CounterVec
+	// token is the Secret's.
+	token      atomic.Pointer[[]byte]
+	admissions *prometheus.CounterVec
 }
 
 // Validate names a flag that can't work.
@@ -99,8 +101,8 @@ func (w *Webhook) Run(ctx context.Context) error {
 		return fmt.Errorf("--webhook-address: %w", err)
 	}
 	routes := http.NewServeMux()
-	routes.HandleFunc("POST "+podsPath, w.admit)
-	routes.HandleFunc("POST "+probePath, answerProbe)
+	routes.HandleFunc("POST "+podsPath+"/{password}", w.guard(w.admit))
+	routes.HandleFunc("POST "+probePath+"/{password}", w.guard(answerProbe))
 	server := &http.Server{
 		Handler:     routes,
 		ErrorLog:    slog.NewLogLogger(logr.ToSlogHandler(w.Log), slog.LevelWarn),

@@ -40,10 +40,19 @@ func (c Chain) ScaleTarget(named Ref) (Link, bool) {
 	return Link{}, false
 }
 
-// ScaleKnown is false while an owner's CRD has yet to be looked at, so that ScaleTarget may still change.
+// ScaleKnown is false while an owner or its CRD has yet to be looked at, so that ScaleTarget may still change.
 func (c Chain) ScaleKnown() bool {
-	return !slices.ContainsFunc(c.Links, func(l Link) bool { return !l.pathKnown && strings.Contains(l.Group, ".") })
+	top := c.Links[len(c.Links)-1]
+	return !slices.ContainsFunc(c.Links, Link.unexplored) && (top.Object != nil || !top.BuiltIn())
 }
+
+// Cut returns the top of a chain that may go on, through a custom kind that has yet to be looked at.
+func (c Chain) Cut() (top Link, cut bool) {
+	top = c.Links[len(c.Links)-1]
+	return top, top.Object == nil && top.unexplored()
+}
+
+func (l Link) unexplored() bool { return !l.pathKnown && l.Custom() }
 
 func (l Link) scalesReplicas() bool {
 	if l.is("apps", "Deployment", "StatefulSet", "ReplicaSet") || l.is("", "ReplicationController") || l.is("apps.openshift.io", "DeploymentConfig") {

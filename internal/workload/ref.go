@@ -74,7 +74,10 @@ func (r Ref) BuiltIn() bool {
 	return r.isGoBetween() || r.is("apps", "Deployment", "StatefulSet", "DaemonSet") || r.is("batch", "CronJob")
 }
 
-// BuiltInKinds lists those kinds. An Index needs all their objects.
+// Custom is true for a kind that a CRD or an aggregated API adds.
+func (r Ref) Custom() bool { return strings.Contains(r.Group, ".") }
+
+// BuiltInKinds lists the kinds that are BuiltIn. An Index needs all their objects.
 func BuiltInKinds() []schema.GroupVersionKind {
 	apps, batch := schema.GroupVersion{Group: "apps", Version: "v1"}, schema.GroupVersion{Group: "batch", Version: "v1"}
 	return []schema.GroupVersionKind{

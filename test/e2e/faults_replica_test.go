@@ -38,7 +38,11 @@ type replica struct {
 	trap trap
 }
 
-type apiCall struct{ method, path, body string }
+type apiCall struct {
+	method, path, body string
+	// refuse answers with an HTTP error, in place of the API server.
+	refuse func(code int)
+}
 
 func (c apiCall) resizes(owner string) bool {
 	return strings.HasSuffix(c.path, "/resize") && strings.Contains(c.path, "/pods/"+owner+"-")
@@ -86,7 +90,7 @@ func (r *replica) ServeHTTP(out http.ResponseWriter, in *http.Request) {
 		return
 	}
 	in.Body = io.NopCloser(bytes.NewReader(body))
-	call := apiCall{in.Method, in.URL.Path, string(body)}
+	call := apiCall{in.Method, in.URL.Path, string(body), func(code int) { http.Error(out, http.StatusText(code), code) }}
 	r.mu.Lock()
 	if in.Method != http.MethodGet && !strings.Contains(call.path, "/leases") {
 		r.sent = append(r.sent, call)

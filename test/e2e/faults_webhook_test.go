@@ -4,11 +4,13 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/json"
 	"encoding/pem"
 	"errors"
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -52,6 +54,7 @@ func TestTheWebhookFails(t *testing.T) {
 	}{
 		{"only its own namespace", actsOnlyInItsNamespace},
 		{"skipped namespaces", skipsSystemNamespaces},
+		{"other callers", answersOnlyTheAPIServer},
 		{"bad requests", refusesBadRequests},
 		{"rotation", rotatesUnderLoad},
 		{"hung and killed", failsOpen},
@@ -148,41 +151,70 @@ func skipsSystemNamespaces(p *webhookPair) {
 	}
 }
 
-// trust is what the API server trusts now.
-func (p *webhookPair) trust() *tls.Config {
+func (p *webhookPair) registered() admissionv1.WebhookClientConfig {
 	var registration admissionv1.MutatingWebhookConfiguration
 	must(p.t, p.Client.Get(p.t.Context(), client.ObjectKey{Name: "snug"}, &registration))
+	return registration.Webhooks[0].ClientConfig
+}
+
+// trust is what the API server trusts now.
+func (p *webhookPair) trust() *tls.Config {
 	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(registration.Webhooks[0].ClientConfig.CABundle)
+	roots.AppendCertsFromPEM(p.registered().CABundle)
 	return &tls.Config{RootCAs: roots}
 }
 
-func refusesBadRequests(p *webhookPair) {
+func (p *webhookPair) registeredPath() string {
+	address, err := url.Parse(*p.registered().URL)
+	must(p.t, err)
+	return address.Path
+}
+
+// post calls the first replica directly.
+func (p *webhookPair) post(path, body string) (code int, answer string) {
 	// On a connection that is kept alive, the server reads to the end of a request that it has refused.
 	caller := &http.Client{Transport: &http.Transport{TLSClientConfig: p.trust()}}
 	defer caller.CloseIdleConnections()
-	review := func(pod string) string {
-		return `{"request": {"uid": "1", "namespace": "shop", "object": ` + pod + `}}`
+	request, err := http.NewRequestWithContext(p.t.Context(), http.MethodPost, "https://"+p.replicas[0].webhook+path, strings.NewReader(body))
+	must(p.t, err)
+	response, err := caller.Do(request)
+	must(p.t, err)
+	defer response.Body.Close()
+	text, _ := io.ReadAll(response.Body) // a refusal may be cut short
+	return response.StatusCode, string(text)
+}
+
+func admissionReview(pod string) string {
+	return `{"request": {"uid": "1", "namespace": "shop", "object": ` + pod + `}}`
+}
+
+func answersOnlyTheAPIServer(p *webhookPair) {
+	pod, err := json.Marshal(p.pod)
+	must(p.t, err)
+	for path, want := range map[string]bool{p.registeredPath(): true, "/pods": false, "/pods/": false, "/pods/" + strings.Repeat("0", 32): false} {
+		if _, answer := p.post(path, admissionReview(string(pod))); strings.Contains(answer, `"patch"`) != want {
+			p.t.Errorf("%s answered %s", path, answer)
+		}
 	}
+	must(p.t, expect(p.registeredPath() != "/pods", "the registered path is one that anyone can guess"))
+}
+
+func refusesBadRequests(p *webhookPair) {
 	bad := []struct {
 		body string
 		want int
 	}{
 		{"", http.StatusBadRequest},
 		{"{}", http.StatusBadRequest},
-		{review("{}")[:30], http.StatusBadRequest},
-		{review(`{"spec": {"containers": 7}}`), http.StatusBadRequest},
-		{review(`{"spec": {"containers": [{"resources": {"requests": {"cpu": "lots"}}}]}}`), http.StatusBadRequest},
-		{review(strings.Repeat("[", 100_000)), http.StatusBadRequest},
-		{review(`{"metadata": {"name": "` + strings.Repeat("x", 3<<20) + `"}}`), http.StatusRequestEntityTooLarge},
+		{admissionReview("{}")[:30], http.StatusBadRequest},
+		{admissionReview(`{"spec": {"containers": 7}}`), http.StatusBadRequest},
+		{admissionReview(`{"spec": {"containers": [{"resources": {"requests": {"cpu": "lots"}}}]}}`), http.StatusBadRequest},
+		{admissionReview(strings.Repeat("[", 100_000)), http.StatusBadRequest},
+		{admissionReview(`{"metadata": {"name": "` + strings.Repeat("x", 3<<20) + `"}}`), http.StatusRequestEntityTooLarge},
 	}
 	for _, c := range bad {
-		request, err := http.NewRequestWithContext(p.t.Context(), http.MethodPost, "https://"+p.replicas[0].webhook+"/pods", strings.NewReader(c.body))
-		must(p.t, err)
-		response, err := caller.Do(request)
-		must(p.t, err)
-		if _ = response.Body.Close(); response.StatusCode != c.want {
-			p.t.Errorf("%.60q got %s, want %d", c.body, response.Status, c.want)
+		if code, _ := p.post(p.registeredPath(), c.body); code != c.want {
+			p.t.Errorf("%.60q got %d, want %d", c.body, code, c.want)
 		}
 	}
 	p.replicas[0].awaitMetric(p.t, `snug_admissions_total{result="error"}`, float64(len(bad)))

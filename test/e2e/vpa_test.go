@@ -200,6 +200,7 @@ func TestMigrationFromGoldilocksAndVPA(t *testing.T) {
 	must(t, s.Client.Status().Update(t.Context(), &vpa))
 
 	peers := w.space(t, "peers")
+	peers.grant("", "default", "{apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers, verticalpodautoscalers/status], verbs: [create, patch]}")
 	peers.deployment("recommender", 1, "containers: [{name: app, image: example.com/autoscaling/vpa-recommender:1.5.0}]")
 	peers.deployment("goldilocks", 1, "containers: [{name: app, image: example.com/goldilocks:v4, command: [/goldilocks, controller]}]")
 	peers.awaitPods("recommender", 1)
@@ -210,7 +211,8 @@ func TestMigrationFromGoldilocksAndVPA(t *testing.T) {
 	eventually(t, func() error { return checkTrialScan(w.snug(t, "scan", "--source=stored", "-n", s.name, "-o", "json")) })
 	w.stop(syscall.SIGTERM)
 	for _, write := range w.writes(t) {
-		if write.ObjectRef.Namespace != sandbox.StateNamespace {
+		// A review is only a question.
+		if write.ObjectRef.Namespace != sandbox.StateNamespace && write.ObjectRef.Resource != "subjectaccessreviews" {
 			t.Errorf("the dry run wrote %+v", write)
 		}
 	}

@@ -1,0 +1,50 @@
+package operator
+
+import (
+	"slices"
+	"time"
+
+	"github.com/snug-k8s/snug/internal/cluster"
+	"github.com/snug-k8s/snug/internal/workload"
+)
+
+// CI systems and batch frameworks make thousands of owners a day, each under a name that never comes back.
+const (
+	// briefLife is the age under which a workload may be one of those.
+	briefLife = time.Hour
+	// lastingLife is the history from which a workload is worth remembering for keepGone, in case it comes back.
+	lastingLife = 24 * time.Hour
+	keepGone    = 14 * 24 * time.Hour
+)
+
+// disposable is true for a workload that nothing claims, and that is a Job or the young object of a custom kind.
+func disposable(w *cluster.Workload, span time.Duration, now time.Time) bool {
+	switch {
+	case len(w.Claims) > 0:
+		return false
+	case w.BuiltIn():
+		return w.Kind == "Job"
+	default:
+		return span < briefLife && !slices.ContainsFunc(w.Pods, func(pod *workload.Pod) bool { return now.Sub(pod.Created) >= briefLife })
+	}
+}
+
+// span is the time from the workload's first sample to its last.
+func (m *memory) span() (longest time.Duration) {
+	for _, history := range m.Histories {
+		longest = max(longest, history.Last().Sub(history.First()))
+	}
+	return longest
+}
+
+// afterlife is how long a workload is remembered once it is gone.
+func (m *memory) afterlife(targeted bool) time.Duration {
+	switch {
+	case targeted, m.storable() && m.span() >= lastingLife:
+		return keepGone
+	case m.storable(), m.periodic:
+		return briefLife
+	default:
+		return 0
+	}
+}
