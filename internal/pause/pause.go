@@ -3,6 +3,8 @@
 package pause
 
 import (
+	"slices"
+
 	"github.com/snug-k8s/snug/internal/workload"
 )
 
@@ -16,9 +18,11 @@ const All = "all"
 const (
 	Paused   = "paused"
 	Reverted = "reverted"
+	// Frozen is a pause in which new pods still get the size that the running ones have.
+	Frozen = "frozen"
 )
 
-// Switches maps All, and the Key of any owner, to Paused or Reverted.
+// Switches maps All, and the Key of any owner, to a setting.
 type Switches map[string]string
 
 // Key is the key for everything that an object owns.
@@ -27,19 +31,21 @@ func Key(ref workload.Ref) string {
 }
 
 // For returns the setting that applies to a workload, or "", and what snug resume would need to lift it.
+// A revert comes first. Otherwise the switch nearest to the workload decides.
 func (s Switches) For(owners []workload.Link) (setting, resume string) {
 	if len(s) == 0 {
 		return "", ""
 	}
 	consider := func(key, argument string) {
-		if value, set := s[key]; value == Reverted {
-			setting, resume = Reverted, argument
-		} else if set && setting == "" {
+		switch value, set := s[key]; {
+		case value == Reverted, value == Frozen && setting != Reverted:
+			setting, resume = value, argument
+		case set && setting != Reverted:
 			setting, resume = Paused, argument
 		}
 	}
 	consider(All, "--all")
-	for _, owner := range owners {
+	for _, owner := range slices.Backward(owners) {
 		consider(Key(owner.Ref), owner.String()+" -n "+owner.Namespace)
 	}
 	return setting, resume
