@@ -59,7 +59,11 @@ func (o *replayOptions) run(ctx context.Context, e *env) error {
 	if err := o.complete(); err != nil {
 		return err
 	}
-	all, err := e.readUsage(o.path)
+	var holds []usagefile.Option
+	if o.hpa.set() {
+		holds = append(holds, usagefile.Totals)
+	}
+	all, err := e.readUsage(o.path, holds...)
 	if err != nil {
 		return err
 	}

@@ -8,17 +8,17 @@ import (
 	"github.com/snug-k8s/snug/internal/source/usagefile"
 )
 
-const usageFlagHelp = "CSV `file` of usage, gzipped if named .gz, or - for standard input"
+const usageFlagHelp = "CSV `file` of usage, plain or gzipped, or - for standard input"
 
 // readUsage reads the file of a --usage flag, keeping to --namespace if that is given.
-func (e *env) readUsage(path string) (all []*usagefile.Series, err error) {
+func (e *env) readUsage(path string, options ...usagefile.Option) (all []*usagefile.Series, err error) {
 	switch path {
 	case "":
 		return nil, errors.New("--usage is needed: a CSV file with the columns " + usagefile.Header)
 	case "-":
-		all, err = usagefile.Read("standard input", e.In)
+		all, err = usagefile.Read("standard input", e.In, options...)
 	default:
-		all, err = usagefile.Open(path)
+		all, err = usagefile.Open(path, options...)
 	}
 	namespace := *e.connection.Namespace
 	if err != nil || namespace == "" {

@@ -24,15 +24,18 @@ func TestHistoryFromPrometheus(t *testing.T) {
 	s.deployment("new", 1, app(oversized))
 	s.patch(&appsv1.Deployment{}, "web", `{"metadata": {"labels": {"team": "shop"}}}`)
 
-	// The only pod that Prometheus knows is long gone.
+	// Most of the history is from a pod that is long gone.
 	now, data := time.Now().Truncate(time.Minute), &promtest.Data{}
-	from := now.Add(-30 * time.Hour)
-	data.Owner(s.name, "Pod/web-old-1", "ReplicaSet/web-old", from, now)
-	data.Owner(s.name, "ReplicaSet/web-old", "Deployment/web", from, now)
-	data.Run(promtest.Container{
-		Key: usagefile.Key{Namespace: s.name, Workload: "web", Kind: "Deployment", Container: "app"}, Pod: "web-old-1", From: from, To: now,
-		Use: func(time.Time) (cores, bytes float64) { return 0.2, 200 * mi },
-	})
+	record := func(pod, replicaSet string, from, to time.Time) {
+		data.Owner(s.name, "Pod/"+pod, "ReplicaSet/"+replicaSet, from, to)
+		data.Owner(s.name, "ReplicaSet/"+replicaSet, "Deployment/web", from, to)
+		data.Run(promtest.Container{
+			Key: usagefile.Key{Namespace: s.name, Workload: "web", Kind: "Deployment", Container: "app"}, Pod: pod, From: from, To: to,
+			Use: func(time.Time) (cores, bytes float64) { return 0.2, 200 * mi },
+		})
+	}
+	record("web-old-1", "web-old", now.Add(-30*time.Hour), now.Add(-time.Hour))
+	record(s.pods("web")[0].Name, "web-new", now.Add(-time.Hour), now)
 	url := "--prometheus-url=" + promtest.Start(t, data)
 	scan := func(flags ...string) (scan report.Scan) {
 		must(t, json.Unmarshal([]byte(w.snug(t, append([]string{"scan", "-o", "json"}, flags...)...)), &scan))

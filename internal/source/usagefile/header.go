@@ -54,24 +54,33 @@ func findHeader(text *bufio.Reader) (header, error) {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return header{line: number}, err
 		}
-		for _, separator := range ",;\t|" {
-			candidate := parseHeader(line, separator)
-			candidate.line = number
-			if candidate.found > closest.found {
-				closest = candidate
-			}
+		if candidate := bestHeader(line); candidate.found > closest.found {
+			closest = candidate
+			closest.line = number
 		}
-		if closest.found > 0 && len(closest.missing()) == 0 {
-			return closest, closest.checkRepeats()
-		}
-		if err != nil {
+		if err != nil || closest.found > 0 && len(closest.missing()) == 0 {
 			break
 		}
 	}
 	if closest.found < 2 {
-		return header{line: 1}, fmt.Errorf("no header found: a usage file is UTF-8 CSV (named .gz if gzipped) that starts with %s", Header)
+		return header{line: 1}, fmt.Errorf("no header found: a usage file is UTF-8 CSV, plain or gzipped, that starts with %s", Header)
 	}
-	return closest, fmt.Errorf("the header lacks %s: it needs %s", strings.Join(closest.missing(), ", "), Header)
+	return closest, closest.check()
+}
+
+// bestHeader takes the separator with which a line names the most columns.
+func bestHeader(line string) (best header) {
+	for _, separator := range ",;\t|" {
+		if candidate := parseHeader(line, separator); candidate.found > best.found {
+			best = candidate
+		}
+	}
+	return best
+}
+
+// again reads a row as a header.
+func (h *header) again(fields []string) header {
+	return bestHeader(strings.Join(fields, string(h.separator)))
 }
 
 func parseHeader(line string, separator rune) header {
@@ -108,21 +117,16 @@ func (h *header) missing() []string {
 	return names
 }
 
-func (h *header) checkRepeats() error {
+func (h *header) check() error {
+	if missing := h.missing(); missing != nil {
+		return fmt.Errorf("the header lacks %s: it needs %s", strings.Join(missing, ", "), Header)
+	}
 	for c := range columnCount {
 		if at := h.position[c]; at >= 0 && slices.Contains(h.titles[at+1:], c.String()) {
 			return fmt.Errorf("the header has two %s columns: remove one", c)
 		}
 	}
 	return nil
-}
-
-// isFiller is true for an empty row, and for the header again, as where files were joined.
-func (h *header) isFiller(fields []string) bool {
-	if at := h.position[cpuColumn]; at < len(fields) && len(fields[at]) >= len("cpu_cores") {
-		return normalTitle(fields[at]) == "cpu_cores" || isBlank(fields)
-	}
-	return isBlank(fields)
 }
 
 func isBlank(fields []string) bool {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -45,24 +46,34 @@ func TestFilesAsPeopleSaveThemReadAsTheCleanOne(t *testing.T) {
 	}
 	swap := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
 	for name, text := range map[string]string{
-		"BOM":              "\ufeff" + clean,
-		"UTF-16":           utf16,
-		"CRLF":             swap("\n", "\r\n"),
-		"no last line end": strings.TrimSpace(clean),
-		"blank rows":       "\n" + swap("\n", "\n\n,,,,,,\n  \n"),
-		"title":            "Usage, March\n\n" + clean,
-		"upper case":       strings.ToUpper(clean),
-		"spelled titles":   swap("cpu_cores", "CPU (cores)", "memory_bytes", "Memory Bytes"),
-		"semicolons":       swap(",", ";"),
-		"decimal commas":   swap(",", ";", ".", ","),
-		"tabs":             swap(",", "\t"),
-		"padding":          swap(",", " , "),
-		"quotes":           `"` + strings.TrimSuffix(swap(",", `","`, "\n", "\"\n\""), `"`),
-		"trailing comma":   swap("\n", ",\n"),
-		"unsorted":         Header + "\n" + row2 + "\n" + row1,
-		"joined twice":     clean + clean,
-		"RFC 3339":         swap("1772409600", "2026-03-02T01:00:00+01:00", "1772409660", "2026-03-02 00:01:00"),
-		"exponents":        swap("300000000", "3E+08", "1772409660", "1.77240966e9"),
+		"BOM":                           "\ufeff" + clean,
+		"UTF-16":                        utf16,
+		"CRLF":                          swap("\n", "\r\n"),
+		"no last line end":              strings.TrimSpace(clean),
+		"blank rows":                    "\n" + swap("\n", "\n\n,,,,,,\n  \n"),
+		"title":                         "Usage, March\n\n" + clean,
+		"upper case":                    strings.ToUpper(clean),
+		"spelled titles":                swap("cpu_cores", "CPU (cores)", "memory_bytes", "Memory Bytes"),
+		"semicolons":                    swap(",", ";"),
+		"decimal commas":                swap(",", ";", ".", ","),
+		"tabs":                          swap(",", "\t"),
+		"padding":                       swap(",", " , "),
+		"quotes":                        `"` + strings.TrimSuffix(swap(",", `","`, "\n", "\"\n\""), `"`),
+		"trailing comma":                swap("\n", ",\n"),
+		"unsorted":                      Header + "\n" + row2 + "\n" + row1,
+		"joined twice":                  clean + clean,
+		"RFC 3339":                      swap("1772409600", "2026-03-02T01:00:00+01:00", "1772409660", "2026-03-02 00:01:00"),
+		"exponents":                     swap("300000000", "3E+08", "1772409660", "1.77240966e9"),
+		"milliseconds":                  swap("1772409600", "1772409600000", "1772409660", "1772409660000000000"),
+		"units":                         swap("0.25", "250m", "1.5", "1500000000n", "268435456", "256Mi", "300000000", "300M"),
+		"spelled units":                 swap("268435456", "0.25 GiB"),
+		"year first":                    swap("1772409600", "2026/03/02 00:00:00", "1772409660", "2026-03-02T00:01Z"),
+		"dotted dates":                  swap("1772409600", "02.03.2026 00:00", "1772409660", "2.3.2026 12:01:00 AM"),
+		"decimal bytes":                 swap(",", ";", "268435456", "268435456,00", "300000000", "300.000.000,0"),
+		"grouped bytes":                 swap("268435456", `"268,435,456"`, "300000000", "300\u00a0000\u00a0000"),
+		"gzip":                          zip(clean),
+		"joined in another order":       Header + "\n" + row1 + "\ntimestamp,namespace,container,workload,pod,memory_bytes,cpu_cores\n1772409660,shop,app,web,web-0,300000000,1.5\n",
+		"joined with another separator": Header + "\n" + row1 + "\n\ufeff" + strings.ReplaceAll(Header+"\n"+row2, ",", ";"),
 		"other columns": "node,memory_bytes,cpu_cores,pod,container,workload,namespace,timestamp\n" +
 			"a,268435456,0.25,web-0,app,web,shop,1772409600\nb,300000000,1.5,web-0,app,web,shop,1772409660\n",
 	} {
@@ -85,17 +96,22 @@ func TestErrorsGiveFileLineAndCause(t *testing.T) {
 		{strings.ReplaceAll(clean, "\n", "\r"), "usage.csv:1: lines end in a bare carriage return"},
 		{"title\n" + strings.Replace(clean, "cpu_cores", "cpu", 1), "usage.csv:2: the header lacks cpu_cores"},
 		{Header + ",pod\n", "usage.csv:1: the header has two pod columns"},
-		{third("1.5", "250m"), `usage.csv:3: cpu_cores "250m" is not a number`},
-		{third("1.5", "NaN"), `usage.csv:3: cpu_cores "NaN" is not between`},
+		{third("1.5", "25%"), `usage.csv:3: cpu_cores "25%" is not a number`},
+		{third("1.5", "NaN"), `usage.csv:3: cpu_cores "NaN" is not a number`},
 		{third("1.5", "-1"), `usage.csv:3: cpu_cores "-1" is not between`},
 		{third("1.5", ""), "usage.csv:3: cpu_cores is empty"},
 		{third("1.5", "1,5"), "usage.csv:3: 8 fields where the header has 7"},
 		{third(",300000000", ""), "usage.csv:3: 6 fields where the header has 7"},
-		{third("300000000", "512Mi"), `usage.csv:3: memory_bytes "512Mi" is not a plain number`},
-		{third("300000000", "512.000"), `usage.csv:3: memory_bytes "512.000" is not a plain number`},
-		{third("1772409660", "1772409660000"), "usage.csv:3: timestamp \"1772409660000\" is too large for Unix seconds"},
+		{third("300000000", "512m"), `usage.csv:3: memory_bytes "512m" is not a number of bytes`},
+		{third("300000000", "1.2.3"), `usage.csv:3: memory_bytes "1.2.3" is not a number of bytes`},
+		{third("300000000", "512.000"), `usage.csv:3: memory_bytes "512.000" may have a thousands separator`},
+		{third("1772409660", "202603020001"), `usage.csv:3: timestamp "202603020001" is not a Unix time`},
+		{third("1772409660", "2026-03-02"), `usage.csv:3: timestamp "2026-03-02" is not a date with a time of day`},
+		{third("1772409660", "31.02.2026 00:01"), `usage.csv:3: timestamp "31.02.2026 00:01" is not a time`},
+		{clean + strings.Replace(clean, "memory_bytes", "memory_mib", 1), "usage.csv:4: the header lacks memory_bytes"},
+		{zip(clean)[:len(zip(clean))-6], "usage.csv:4: the compressed file is cut short"},
 		{third("1772409660", "1.77E+09"), `usage.csv:3: timestamp "1.77E+09" has lost digits`},
-		{third("1772409660", "02/03/2026 00:01"), `usage.csv:3: timestamp "02/03/2026 00:01" is not a time`},
+		{third("1772409660", "02/03/2026 00:01"), `usage.csv:3: the timestamp may have the day or the month first`},
 		{third("shop", "=cmd()"), `usage.csv:3: namespace "=cmd()" is not a Kubernetes name`},
 		{third("shop", `"shop`), "usage.csv:3: extraneous or missing"},
 		{third("shop", strings.Repeat("x", 2*MaxRowBytes)), "usage.csv:3: a row is longer than 64 KiB"},
@@ -107,19 +123,62 @@ func TestErrorsGiveFileLineAndCause(t *testing.T) {
 	}
 }
 
-func TestOpenUnzipsByName(t *testing.T) {
+func zip(text string) string {
 	var zipped bytes.Buffer
 	zipper := gzip.NewWriter(&zipped)
-	fmt.Fprint(zipper, clean)
+	fmt.Fprint(zipper, text)
 	zipper.Close()
-	for want, content := range map[string][]byte{"<nil>": zipped.Bytes(), "not gzipped": []byte(clean), "cut short": zipped.Bytes()[:zipped.Len()-6]} {
-		path := filepath.Join(t.TempDir(), "usage.csv.gz")
-		if err := os.WriteFile(path, content, 0o600); err != nil {
+	return zipped.String()
+}
+
+func TestOpenGoesByContent(t *testing.T) {
+	for name, content := range map[string]string{"usage.csv": zip(clean), "usage.csv.gz": clean} {
+		path := filepath.Join(t.TempDir(), name)
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := Open(path); !strings.Contains(fmt.Sprint(err), want) {
-			t.Errorf("got %v, want %s", err, want)
+		if all, err := Open(path); err != nil || !cmp.Equal(describe(all), describe(read(t, clean))) {
+			t.Errorf("%s gave %v and error %v", name, describe(all), err)
 		}
+	}
+}
+
+// pipe hides that a reader can seek.
+type pipe struct{ io.Reader }
+
+func TestALongPipeIsReadWhole(t *testing.T) {
+	padded := row1 + "," + strings.Repeat("x", 10_000) + "\n"
+	all, err := Read("usage.csv", pipe{strings.NewReader(Header + ",remark\n" + strings.Repeat(padded, 2000) + row2)})
+	if err != nil || !cmp.Equal(describe(all), describe(read(t, clean))) {
+		t.Errorf("got %v and error %v", describe(all), err)
+	}
+}
+
+// The rows are faulty, so this is the error only if none of them is parsed.
+func TestTooManyRowsAreRefusedUnread(t *testing.T) {
+	const block = 100_000
+	_, err := Read("usage.csv", pipe{strings.NewReader(zip(Header+"\n") + strings.Repeat(zip(strings.Repeat("a,b\n", block)), MaxRows/block+1))})
+	if want := "usage.csv:20000002: more than 20000000 rows"; !strings.HasPrefix(fmt.Sprint(err), want) {
+		t.Errorf("got %v, want %s", err, want)
+	}
+}
+
+func TestOtherRowsSettleDayAndMonth(t *testing.T) {
+	dated := func(first, second string) []string {
+		return describe(read(t, strings.NewReplacer("1772409600", first, "1772409660", second).Replace(clean)))
+	}
+	want := dated("2026-03-12T23:59:00Z", "2026-03-13T00:00:00Z")
+	for _, dates := range [][2]string{{"12/03/2026 23:59", "13/03/2026 00:00"}, {"3/12/2026 11:59 PM", "3/13/2026 0:00"}} {
+		if diff := cmp.Diff(want, dated(dates[0], dates[1])); diff != "" {
+			t.Errorf("%s: %s", dates, diff)
+		}
+	}
+}
+
+func TestRowsWithoutAKindJoinTheirWorkload(t *testing.T) {
+	got, want := read(t, samples("Deployment", "0 a")+samples("", "60 b")), read(t, samples("Deployment", "0 a", "60 b"))
+	if diff := cmp.Diff(describe(want), describe(got)); diff != "" {
+		t.Error(diff)
 	}
 }
 

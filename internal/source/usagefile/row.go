@@ -3,21 +3,14 @@ package usagefile
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
-
-	"github.com/snug-k8s/snug/internal/usage"
 )
 
 type row struct {
-	key    Key
-	pod    string
-	millis int64
-	cores  float64
-	bytes  int64
+	point
+	key Key
+	pod string
 }
 
 func (h *header) parse(fields []string) (row, error) {
@@ -46,7 +39,7 @@ func (h *header) parse(fields []string) (row, error) {
 func (r *row) set(c column, text string, separator rune) (err error) {
 	switch c {
 	case timestampColumn:
-		r.millis, err = parseTime(text)
+		err = r.setTime(text)
 	case namespaceColumn:
 		r.key.Namespace, err = parseName(text)
 	case workloadColumn:
@@ -58,9 +51,9 @@ func (r *row) set(c column, text string, separator rune) (err error) {
 	case kindColumn:
 		r.key.Kind, err = parseKind(text)
 	case cpuColumn:
-		r.cores, err = parseCores(text, separator)
+		err = r.setCores(text, separator)
 	case memoryColumn:
-		r.bytes, err = parseBytes(text)
+		err = r.setBytes(text)
 	default:
 	}
 	return err
@@ -87,57 +80,4 @@ func parseKind(text string) (string, error) {
 		}
 	}
 	return parseName(text)
-}
-
-func parseTime(text string) (int64, error) {
-	const earliest, latest = 1, 1e10 // the year 2286
-	if seconds, err := strconv.ParseFloat(text, 64); err == nil {
-		switch {
-		case strings.ContainsAny(text, "eE") && strings.IndexAny(text, "eE") < len("1.23456789"):
-			return 0, errors.New("has lost digits, as in a spreadsheet: format the column as whole numbers")
-		case seconds >= latest:
-			return 0, errors.New("is too large for Unix seconds: divide milliseconds by 1000")
-		case seconds >= 0:
-			return max(int64(math.Round(seconds*1000)), earliest), nil
-		}
-	}
-	iso := strings.TrimSuffix(strings.ToUpper(text), " UTC")
-	iso = strings.ReplaceAll(strings.Replace(iso, " ", "T", 1), " ", "")
-	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
-		if at, err := time.Parse(layout, iso); err == nil && at.Unix() >= 0 && at.Unix() < latest {
-			return max(at.UnixMilli(), earliest), nil
-		}
-	}
-	return 0, errors.New("is not a time: use Unix seconds, or RFC 3339 such as 2026-01-31T09:00:00Z")
-}
-
-func parseCores(text string, separator rune) (float64, error) {
-	if separator != ',' || !looksGrouped(text) {
-		text = strings.Replace(text, ",", ".", 1)
-	}
-	cores, err := strconv.ParseFloat(text, 64)
-	if err != nil {
-		return 0, errors.New("is not a number: write cores with no unit, such as 0.25 for 250m")
-	}
-	if !(usage.Sample{Cores: cores}).Plausible() {
-		return 0, fmt.Errorf("is not between 0 and %d: write cores in use, not a counter or nanocores", usage.MaxCores)
-	}
-	return cores, nil
-}
-
-func parseBytes(text string) (int64, error) {
-	bytes, err := strconv.ParseFloat(text, 64)
-	if err != nil || looksGrouped(text) {
-		return 0, errors.New("is not a plain number: write bytes with no unit or thousands separator, such as 268435456")
-	}
-	if !(bytes >= 0 && bytes <= usage.MaxBytes) {
-		return 0, fmt.Errorf("is not between 0 and %d TiB: write bytes in use", usage.MaxBytes>>40)
-	}
-	return int64(math.Ceil(bytes)), nil
-}
-
-// looksGrouped is true for 1,234 and 1.234, which may or may not be a thousand and more.
-func looksGrouped(text string) bool {
-	at := strings.IndexAny(text, ".,")
-	return at >= 1 && at <= 3 && len(text) == at+4 && text[0] != '0' && !strings.ContainsAny(text, "eE")
 }

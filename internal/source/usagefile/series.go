@@ -15,6 +15,8 @@ type Key struct {
 	Namespace, Workload, Kind, Container string
 }
 
+func (k Key) path() string { return k.Namespace + "/" + k.Workload + "/" + k.Container }
+
 // Periodic is true for a workload whose history counts in runs.
 func (k Key) Periodic() bool { return k.Kind == "CronJob" || k.Kind == "ScaledJob" }
 
@@ -27,23 +29,35 @@ type Series struct {
 }
 
 type point struct {
-	millis int64
-	cores  float64
-	bytes  int64
-	pod    int32
+	millis    int64
+	cores     float64
+	bytes     int64
+	pod, line int32
+	written   written
 }
 
-func (s *Series) add(r row) {
-	pod, known := s.podIndex[r.pod]
-	if !known {
+// written says how a row's values were written, where that bears on what they mean.
+type written uint8
+
+const (
+	coresWithUnit written = 1 << iota
+	bytesWithUnit
+	// A date such as 23/12/2026 has one of these, and one such as 01/02/2026 both.
+	maybeDayFirst
+	maybeMonthFirst
+)
+
+func (s *Series) add(podName string, p point) {
+	var known bool
+	if p.pod, known = s.podIndex[podName]; !known {
 		if s.podIndex == nil {
 			s.podIndex = map[string]int32{}
 		}
-		pod = int32(len(s.pods))
-		s.pods = append(s.pods, strings.Clone(r.pod))
-		s.podIndex[s.pods[pod]] = pod
+		p.pod = int32(len(s.pods))
+		s.pods = append(s.pods, strings.Clone(podName))
+		s.podIndex[s.pods[p.pod]] = p.pod
 	}
-	s.points = append(s.points, point{r.millis, r.cores, r.bytes, pod})
+	s.points = append(s.points, p)
 }
 
 // tidy makes the series independent of the order of rows. Of a pod's repeated samples, the highest stays.
