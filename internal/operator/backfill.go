@@ -2,6 +2,7 @@ package operator
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -33,23 +34,49 @@ func (l *leader) startBackfill(ctx context.Context) <-chan *prometheus.Result {
 	request.LivePods = l.view.PodOwners()
 	done := make(chan *prometheus.Result, 1)
 	go func() {
-		source, err := prometheus.New(ctx, l.Prometheus, nil)
-		var read *prometheus.Result
-		if err == nil {
-			read, err = source.Read(ctx, request)
+		if read := l.readTrusted(ctx, func() (*prometheus.Result, error) {
+			source, err := prometheus.New(ctx, l.Prometheus, nil)
+			if err != nil {
+				return nil, err
+			}
+			return source.Read(ctx, request)
+		}); read != nil {
+			l.Log.Info("Read history from Prometheus", "workloads", len(read.Histories), "notes", strings.Join(read.Notes, "; "))
+			done <- read
 		}
-		if err != nil {
-			l.Log.Error(err, "Reading history from Prometheus failed; snug learns from the metrics API alone, and tries again at its next start")
-			return
-		}
-		if len(read.Doubts) > 0 {
-			l.Log.Info("Passing over the history in Prometheus; snug learns from the metrics API alone, and tries again at its next start", "doubts", strings.Join(read.Doubts, "; "))
-			return
-		}
-		l.Log.Info("Read history from Prometheus", "workloads", len(read.Histories), "notes", strings.Join(read.Notes, "; "))
-		done <- read
 	}()
 	return done
+}
+
+// The wait after a failed read grows fourfold each time. After the last, a day's own samples make it needless.
+const (
+	firstBackfillWait = 15 * time.Second
+	lastBackfillWait  = 24 * time.Hour
+)
+
+// readTrusted tries until it has a result with no doubts, and gives nil if none comes.
+func (o *Options) readTrusted(ctx context.Context, read func() (*prometheus.Result, error)) *prometheus.Result {
+	for wait := firstBackfillWait; ; wait *= 4 {
+		result, err := read()
+		if err == nil && len(result.Doubts) > 0 {
+			err = errors.New(strings.Join(result.Doubts, "; "))
+		}
+		switch {
+		case err == nil:
+			return result
+		case ctx.Err() != nil:
+			return nil
+		case wait > lastBackfillWait:
+			o.Log.Error(err, "Using no history from Prometheus; snug learns from the metrics API alone, and tries again at its next start")
+			return nil
+		}
+		o.Log.Error(err, "Using no history from Prometheus yet; snug learns from the metrics API meanwhile", "retryIn", wait.String())
+		select {
+		case <-o.Clock.After(wait):
+		case <-ctx.Done():
+			return nil
+		}
+	}
 }
 
 // plant hands the histories to the next pass.

@@ -8,10 +8,12 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
+// HotFactor is how many times the mean of the other pods a hot one uses.
+const HotFactor = 2
+
 const (
-	// A pod is ahead while it uses this many times the mean of the others, and hot at hotFactor.
+	// A pod is ahead while it uses this many times the mean of the others.
 	aheadFactor = 1.2
-	hotFactor   = 2
 	// staysMinutes outlasts a start-up. It is the lead that makes a pod the busiest, and the time that makes an hour hot.
 	staysMinutes = 20
 	// mostLead lets the busiest pod pause for an hour before it has to prove itself again.
@@ -59,7 +61,7 @@ func (b *busiest) add(samples []Sample, minute int64, minutes int) {
 	}
 	outdoes := func(use, factor float64) bool { return use > factor*(total-use)/(pods-1) }
 	if b.Leads[0] > 0 {
-		b.count(coresLevel(cores[0]), outdoes(cores[0], hotFactor), minutes)
+		b.count(coresLevel(cores[0]), outdoes(cores[0], HotFactor), minutes)
 	}
 	for place, use := range cores {
 		if b.Leads[place] > 0 {

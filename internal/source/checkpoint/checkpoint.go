@@ -27,6 +27,10 @@ const (
 // longest is how much time a checkpoint stands for at most. Its weights halve daily, so it knows little of what is older.
 const longest = 3 * 24 * time.Hour
 
+// inconclusive is the time that a checkpoint stands for where it can't tell a hot pod from the bursts of many.
+// That keeps its memory peak, and gives no confidence.
+const inconclusive = 2 * time.Hour
+
 // Summarise reads a checkpoint. The VPA's status, if it has the container, is a floor for memory:
 // a checkpoint lacks the day's peak, and any OOM kill in it.
 func Summarise(checkpoint *vpav1.VerticalPodAutoscalerCheckpoint, vpa *vpav1.VerticalPodAutoscaler, now time.Time) (usage.Summary, error) {
@@ -62,8 +66,17 @@ func Summarise(checkpoint *vpav1.VerticalPodAutoscalerCheckpoint, vpa *vpav1.Ver
 	}
 	// Upstream takes a sample a minute, so fewer samples mean gaps.
 	sampled := time.Duration(min(status.TotalSamplesCount, int(longest/time.Minute))) * time.Minute
+	if mayHideAHotPod(status, summary.P90Cores) {
+		sampled = min(sampled, inconclusive)
+	}
 	summary.From = summary.To.Add(-min(summary.To.Sub(status.FirstSampleStart.Time), sampled))
 	return summary, nil
+}
+
+// mayHideAHotPod is true where as many samples as half of one pod's are far above the P90 of all pods.
+func mayHideAHotPod(status *vpav1.VerticalPodAutoscalerCheckpointStatus, p90 float64) bool {
+	pods := max(float64(status.TotalSamplesCount)/max(status.LastSampleStart.Sub(status.FirstSampleStart.Time).Minutes(), 1), 1)
+	return percentile(status.CPUHistogram, firstCores, 1-0.5/pods) > usage.HotFactor*p90
 }
 
 func check(histogram vpav1.HistogramCheckpoint) error {

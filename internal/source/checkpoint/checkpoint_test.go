@@ -50,3 +50,28 @@ func TestSummarise(t *testing.T) {
 		}
 	}
 }
+
+func TestACheckpointThatMayHideAHotPodGivesNoConfidence(t *testing.T) {
+	now := time.Date(2026, 3, 9, 0, 0, 0, 0, time.UTC)
+	for busyFor, want := range map[time.Duration]time.Duration{10 * time.Minute: 30 * time.Hour, 30 * time.Hour: inconclusive} {
+		state := model.NewAggregateContainerState()
+		state.AddSample(&model.ContainerUsageSample{MeasureStart: now, Resource: model.ResourceMemory, Usage: compute.GiB})
+		for ago := 30 * time.Hour; ago >= 0; ago -= time.Minute {
+			for pod := range 100 {
+				sample := &model.ContainerUsageSample{MeasureStart: now.Add(-ago), Resource: model.ResourceCPU, Usage: 200}
+				if pod == 0 && ago <= busyFor {
+					sample.Usage = 2000
+				}
+				state.AddSample(sample)
+			}
+		}
+		saved, err := state.SaveToCheckpoint()
+		if err != nil {
+			t.Fatal(err)
+		}
+		s, err := Summarise(&vpav1.VerticalPodAutoscalerCheckpoint{Status: *saved}, &vpav1.VerticalPodAutoscaler{}, now)
+		if err != nil || s.To.Sub(s.From) != want || s.PeakBytes < compute.GiB {
+			t.Errorf("with one pod busy for %s: %+v, %v", busyFor, s, err)
+		}
+	}
+}

@@ -1,0 +1,61 @@
+package operator
+
+import (
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"k8s.io/utils/clock"
+
+	"github.com/snug-k8s/snug/internal/cluster"
+	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/record"
+	"github.com/snug-k8s/snug/internal/source/prometheus"
+	"github.com/snug-k8s/snug/internal/usage"
+	"github.com/snug-k8s/snug/internal/workload"
+)
+
+func TestABackfillWaitsForAResultWithoutDoubts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		options := &Options{Clock: clock.RealClock{}}
+		doubted, trusted := &prometheus.Result{Doubts: []string{"a reply was partial"}}, &prometheus.Result{}
+		tries := 0
+		got := options.readTrusted(t.Context(), func() (*prometheus.Result, error) {
+			if tries++; tries == 1 {
+				return nil, errors.New("connection refused")
+			} else if tries == 2 {
+				return doubted, nil
+			}
+			return trusted, nil
+		})
+		if got != trusted {
+			t.Errorf("got %+v", got)
+		}
+		if got := options.readTrusted(t.Context(), func() (*prometheus.Result, error) { return doubted, nil }); got != nil {
+			t.Errorf("doubts that last gave %+v", got)
+		}
+	})
+}
+
+func TestABackfillKeepsThePeaksThatAreOlderThanIt(t *testing.T) {
+	const day = 24 * time.Hour
+	now := time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
+	hourly := func(h *usage.History, from, to time.Duration, bytes int64) *usage.History {
+		for ago := from; ago > to; ago -= time.Hour {
+			h.Add(usage.Round{Time: now.Add(-ago), Span: time.Hour, Samples: []usage.Sample{{Cores: 1, Bytes: bytes}}})
+		}
+		return h
+	}
+	w := &cluster.Workload{}
+	w.Ref = workload.Ref{Kind: "Deployment", Namespace: "shop", Name: "web"}
+	m := &memory{Record: record.New(w.Ref), checkpointsRead: true}
+	hourly(m.History("app"), 21*day, 20*day, 8*compute.GiB)
+
+	l := &leader{seeds: newSeeds(Options{}), store: &store{}}
+	l.plant(&prometheus.Result{Histories: map[workload.Ref]map[string]*usage.History{w.Ref: {"app": hourly(&usage.History{}, 10*day, 0, compute.GiB)}}})
+	l.seed(t.Context(), w, m, nil)
+	if h := m.History("app"); h.Peaks().MemoryPeak.Bytes() < 8*compute.GiB || h.Covered() != 10*day || !m.urgent {
+		t.Errorf("a peak of %d bytes in %s", h.Peaks().MemoryPeak.Bytes(), h.Covered())
+	}
+}
