@@ -26,7 +26,7 @@ func (p *point) setCores(text string, separator rune) error {
 		number = ""
 	}
 	cores, err := parseNumber(number)
-	// Few have a thousand cores, so 1,234 is a decimal unless the file is one with decimal points.
+	// No pod has a thousand cores, so a bare 1,234 is a decimal, unless commas part the columns.
 	if err != nil || looksGrouped(number) && strings.Contains(number, ",") && (separator == ',' || unit != "") {
 		return errors.New("is not a number of cores: write it as 0.25 or 250m")
 	}
@@ -81,6 +81,9 @@ func cutUnit(text string) (number, unit string) {
 
 // parseNumber takes a decimal point or comma, and thousands separators where they can be nothing else.
 func parseNumber(text string) (float64, error) {
+	if number, err := strconv.ParseFloat(text, 64); err == nil {
+		return number, nil
+	}
 	const separators = ".,' \u00a0\u202f\u2019"
 	first, last := strings.IndexAny(text, separators), strings.LastIndexAny(text, separators)
 	if first == last && (first < 0 || text[first] == '.' || text[first] == ',') {
