@@ -75,7 +75,7 @@ func rewrite(o *unstructured.Unstructured) (fixed Fixed, _ error) {
 	keptAll := d.Spec.PreserveUnknownFields
 	if keptAll {
 		d.Spec.PreserveUnknownFields = false
-		note("v1 can't keep unknown fields throughout: set preserveUnknownFields: false, so fields that the schema doesn't list are pruned")
+		note("v1 has no preserveUnknownFields: true: %s on each object instead, so that fields that the schema doesn't list are kept", addPreserve)
 	}
 	if _, found := d.Annotations[apiextensionsv1.KubeAPIApprovedAnnotation]; !found && apihelpers.IsProtectedCommunityGroup(d.Spec.Group) {
 		metav1.SetMetaDataAnnotation(&d.ObjectMeta, apiextensionsv1.KubeAPIApprovedAnnotation, unapproved)
@@ -169,5 +169,9 @@ func refusals(ctx context.Context, o *unstructured.Unstructured) (reasons []stri
 func brief(problem *field.Error) string {
 	short := *problem
 	short.BadValue = field.OmitValueType{}
+	// The schema's validator repeats a value of the wrong format.
+	if short.Type == field.ErrorTypeTypeInvalid {
+		short.Detail, _, _ = strings.Cut(short.Detail, `: "`)
+	}
 	return short.Error()
 }

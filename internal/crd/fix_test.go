@@ -144,7 +144,7 @@ func TestPruned(t *testing.T) {
 	}
 }
 
-// sloppy draws a schema as early generators wrote them, and a value that it describes.
+// sloppy draws a schema as early generators wrote them, and a value that it allows, with fields that it leaves out.
 func sloppy(t *rapid.T, depth int) (schema, value string) {
 	leaves := [][2]string{
 		{"{type: string}", "a"},
@@ -171,7 +171,7 @@ func sloppy(t *rapid.T, depth int) (schema, value string) {
 		return "{" + typed("object") + "additionalProperties: " + schema + "}", "{k: " + value + "}"
 	default:
 		other, otherValue := sloppy(t, depth-1)
-		return "{" + typed("object") + "properties: {a: " + schema + ", b: " + other + "}}", "{a: " + value + ", b: " + otherValue + "}"
+		return "{" + typed("object") + "properties: {a: " + schema + ", b: " + other + "}}", "{a: " + value + ", b: " + otherValue + ", unlisted: {a: 1}}"
 	}
 }
 
@@ -180,7 +180,7 @@ func TestConversionIsAcceptedIdempotentAndLossless(t *testing.T) {
 		schema, value := sloppy(t, 4)
 		fixed := must(Fix(t.Context(), widgets("v1beta1", "version: v1, validation: {openAPIV3Schema: {properties: {spec: "+schema+"}}}")))
 		again := must(Fix(t.Context(), fixed.Object))
-		lost := must(Pruned(must(Parse(fixed.Object)), object("{apiVersion: example.com/v1, kind: Widget, status: {a: 1}, spec: "+value+"}")))
+		lost := must(Pruned(must(Parse(fixed.Object)), object("{apiVersion: example.com/v1, kind: Widget, status: {a: 1}, data: 1, spec: "+value+"}")))
 		if len(fixed.Unrepaired)+len(again.Changes)+len(lost) > 0 || !cmp.Equal(fixed.Object, again.Object) {
 			t.Fatalf("unrepaired %q, changed again %q, lost %q", fixed.Unrepaired, again.Changes, lost)
 		}

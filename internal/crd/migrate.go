@@ -39,11 +39,7 @@ func (u upgrade) bridge() *definition {
 		}
 	}
 	for _, v := range bridge.Spec.Versions {
-		walk(schemaOf(&v), place{}, func(n *node, at place) {
-			if prunes(n, at) {
-				n.XPreserveUnknownFields = new(true)
-			}
-		})
+		keepEveryField(schemaOf(&v))
 	}
 	storage := VersionOf(bridge, storageVersion(bridge))
 	storage.Served = true

@@ -72,19 +72,28 @@ func (r *repair) version(v *version, root place) {
 		r.list(n, at)
 		r.bareObject(n, at)
 	})
-	// A schema that pruned nothing often described only the part that needed validation.
+	// Stored objects may have any field at any depth, whatever the schema listed.
 	if r.keptAll {
-		r.section(schemaOf(v), root, "spec")
+		keepEveryField(schemaOf(v))
 	}
-	if r.keptAll || v.Subresources != nil && v.Subresources.Status != nil {
-		r.section(schemaOf(v), root, "status")
+	if v.Subresources != nil && v.Subresources.Status != nil {
+		r.status(schemaOf(v), root)
 	}
 }
 
-func (r *repair) section(n *node, root place, name string) {
-	if _, described := n.Properties[name]; !described && prunes(n, root) {
-		setProperty(n, name, anyObject())
-		r.note(PrunesField, root.below(n, "."+name, "properties"), "is not in the schema, so the server drops it", "add it as an object that keeps every field")
+// keepEveryField marks each object of a schema, since the mark doesn't reach into the fields that one lists.
+func keepEveryField(root *node) {
+	walk(root, place{}, func(n *node, at place) {
+		if prunes(n, at) {
+			n.XPreserveUnknownFields = new(true)
+		}
+	})
+}
+
+func (r *repair) status(n *node, root place) {
+	if _, described := n.Properties["status"]; !described && prunes(n, root) {
+		setProperty(n, "status", anyObject())
+		r.note(PrunesField, root.below(n, ".status", "properties"), "is not in the schema, so the server drops it", "add it as an object that keeps every field")
 	}
 }
 
@@ -175,8 +184,8 @@ func isPortProtocol(name string, keys []string) bool {
 }
 
 func (r *repair) bareObject(n *node, at place) {
-	meantEmpty := n.MaxProperties != nil && *n.MaxProperties == 0 || !r.keptAll && isMarker(at)
-	if prunes(n, at) && len(n.Properties) == 0 && !meantEmpty {
+	meantEmpty := n.MaxProperties != nil && *n.MaxProperties == 0 || isMarker(at)
+	if !r.keptAll && prunes(n, at) && len(n.Properties) == 0 && !meantEmpty {
 		n.XPreserveUnknownFields = new(true)
 		r.note(PrunesField, at, "is an object with no properties, so the server stores it as {}", addPreserve)
 	}

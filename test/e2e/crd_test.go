@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -30,6 +31,8 @@ func TestCRDs(t *testing.T) {
 	scenarios := map[string]func(crdSpace){
 		"alertmanager":   crdAlertmanager,
 		"data-loss":      crdDataLoss,
+		"unlisted":       crdUnlisted,
+		"quiet":          crdQuotesNoValue,
 		"refusals":       crdRefusals,
 		"migration":      crdMigration,
 		"managed-fields": crdManagedFields,
@@ -101,6 +104,48 @@ func crdDataLoss(s crdSpace) {
 
 	s.succeeds(bundle, []string{"--allow-data-loss"}, "created", "updated")
 	s.awaitSpec(red, "size: 0")
+}
+
+// crdUnlisted stands a schema that keeps everything in for a v1beta1 CRD, which no server takes any more.
+func crdUnlisted(s crdSpace) {
+	s.create(s.widgets("{name: v1, served: true, storage: true, " + anySchema + "}"))
+	const spec = "size: 1, color: red, parts: [{name: a, weight: 2}], byZone: {eu: {size: 1, spare: true}}"
+	widget := s.object(s.widget("v1", "a", spec))
+	widget.Object["data"] = "kept"
+	eventually(s.t, func() error { return s.Client.Create(s.t.Context(), widget) })
+
+	old := filepath.Join(s.t.TempDir(), "old.yaml")
+	must(s.t, os.WriteFile(old, []byte(strings.Replace(s.widgets("{name: v1, served: true, storage: true}"), "k8s.io/v1", "k8s.io/v1beta1", 1)+`
+  validation:
+    openAPIV3Schema:
+      properties:
+        spec:
+          properties:
+            size: {type: integer}
+            parts: {items: {properties: {name: {type: string}}}}
+            byZone: {additionalProperties: {properties: {size: {type: integer}}}}`), 0o600))
+	output := s.snug(s.t, "crd", "fix", "-f", old)
+	fixed := s.object(output[max(strings.Index(output, "apiVersion: "), 0):])
+	// As kubectl would, with none of the checks of snug crd apply.
+	eventually(s.t, func() error {
+		fixed.SetResourceVersion(s.live(s.widgetsName()).ResourceVersion)
+		return s.Client.Update(s.t.Context(), fixed)
+	})
+	eventually(s.t, func() error {
+		err := s.Client.Create(s.t.Context(), s.object(s.widget("v1", "b", "size: large")), client.DryRunAll)
+		return expect(apierrors.IsInvalid(err), "the repaired schema is not in force: %v", err)
+	})
+	must(s.t, s.Client.Patch(s.t.Context(), widget, client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"labels": {"written": "again"}}}`))))
+	s.equal(s.object(s.widget("v1", "a", spec)).Object["spec"], widget.Object["spec"])
+	s.equal("kept", widget.Object["data"])
+}
+
+func crdQuotesNoValue(s crdSpace) {
+	s.create(s.widgets(crdVersion("v1", true, "password: {type: string}")))
+	s.create(s.widget("v1", "a", "password: swordfish"))
+	output, err := s.applyBundle(s.widgets(crdVersion("v1", true, "password: {type: string, format: uuid}")), nil)
+	s.says(output, "spec.password", "quiet/a")
+	must(s.t, errors.Join(err, expect(!strings.Contains(output, "swordfish"), "a stored value is printed")))
 }
 
 func crdRefusals(s crdSpace) {
