@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/snug-k8s/snug/internal/manifest"
+	"github.com/snug-k8s/snug/internal/redact"
 )
 
 // Cluster compares manifests with a cluster.
@@ -24,6 +25,7 @@ type Cluster struct {
 	schemas openapi.Client
 	// namespace is for objects that name none.
 	namespace string
+	mask      *redact.Mask
 
 	// written is all the manifests, since an autoscaler or a CRD among them bears on the others.
 	written []*unstructured.Unstructured
@@ -33,7 +35,7 @@ type Cluster struct {
 
 // NewCluster makes every write through api a dry run. Namespace is for objects that name none.
 func NewCluster(api client.Client, schemas openapi.Client, namespace string) *Cluster {
-	return &Cluster{api: client.NewDryRunClient(api), schemas: schemas, namespace: namespace}
+	return &Cluster{api: client.NewDryRunClient(api), schemas: schemas, namespace: namespace, mask: redact.New()}
 }
 
 // Diff goes on past an object that it can't compare, and fails only if the cluster is out of reach.
@@ -61,9 +63,7 @@ func (c *Cluster) Diff(ctx context.Context, objects []manifest.Object) ([]Result
 		for i, change := range r.Changes {
 			r.Changes[i].Line = o.Line(change.steps...)
 		}
-		if isSecret(o.Unstructured) {
-			hide(r.Changes)
-		}
+		r.hide(o.Unstructured, c.mask)
 		results = append(results, r)
 	}
 	return results, nil

@@ -17,6 +17,7 @@ type place struct {
 	schema node
 	// builtIn is true in Kubernetes' own kinds, whose schemas leave most defaults out.
 	builtIn bool
+	holders []holder
 }
 
 func (p place) field(name string) place {
@@ -24,11 +25,11 @@ func (p place) field(name string) place {
 	if name == "" || strings.ContainsAny(name, `./[]" `) {
 		path = p.path + "[" + strconv.Quote(name) + "]"
 	}
-	return place{path, append(slices.Clip(p.steps), name), fieldOf(p.schema, name), p.builtIn}
+	return place{path, append(slices.Clip(p.steps), name), fieldOf(p.schema, name), p.builtIn, p.holders}
 }
 
 func (p place) item(label string, index int) place {
-	return place{p.path + "[" + label + "]", append(slices.Clip(p.steps), strconv.Itoa(index)), itemOf(p.schema), p.builtIn}
+	return place{p.path + "[" + label + "]", append(slices.Clip(p.steps), strconv.Itoa(index)), itemOf(p.schema), p.builtIn, p.holders}
 }
 
 // step counts back from the last, which is 0.
@@ -40,7 +41,7 @@ func (p place) step(back int) string {
 }
 
 func (p place) change(what ChangeType, live, next any) []Change {
-	return []Change{{Type: what, Path: p.path, Cluster: live, File: next, steps: p.steps}}
+	return []Change{{Type: what, Path: p.path, Cluster: live, File: next, steps: p.steps, holders: p.holders}}
 }
 
 // compare lists what differs in meaning between a live value and the next. Nil stands for an absent value.
@@ -71,6 +72,7 @@ func (p place) compareFields(live, next fields) (changes []Change) {
 	maps.Copy(both, next)
 	for _, name := range slices.Sorted(maps.Keys(both)) {
 		field := p.field(name)
+		field.holders = append(slices.Clip(p.holders), holder{live, next, name})
 		found := field.compare(live[name], next[name])
 		if next[name] == nil && !isMap(p.schema) && field.isDefault(live[name], next) {
 			for i := range found {

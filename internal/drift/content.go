@@ -108,12 +108,3 @@ func encodeStringData(secret *unstructured.Unstructured) error {
 	}
 	return nil
 }
-
-// hide takes the values out of a Secret's changes. That goes for annotations too, where tools keep copies of the data.
-func hide(changes []Change) {
-	for i, c := range changes {
-		if c.Type != Pruned && c.Path != "type" && c.Path != "immutable" && !strings.HasPrefix(c.Path, "metadata.labels") {
-			changes[i].Cluster, changes[i].File, changes[i].Hidden = nil, nil, true
-		}
-	}
-}

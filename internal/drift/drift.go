@@ -71,11 +71,12 @@ type Change struct {
 	Line    int    `json:"line"`
 	Cluster any    `json:"cluster,omitempty"`
 	File    any    `json:"file,omitempty"`
-	// Hidden is true where the values are a Secret's, and so left out.
+	// Hidden is true where the values are a Secret's or a credential, and so left out.
 	Hidden bool `json:"hidden,omitempty"`
 
 	// steps is the path in the manifest, with indexes.
-	steps []string
+	steps   []string
+	holders []holder
 	// refilled marks the removal of what looks like a default, which the server would put back.
 	refilled bool
 }

@@ -34,12 +34,12 @@ func (c *Cluster) settle(ctx context.Context, f forecast, r *Result) error {
 	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), "cannot patch resource"):
 		r.Estimated = true
 	default:
-		r.Refusal = reasonOf(refusal, isSecret(f.live))
+		r.Refusal = reasonOf(refusal, f.holdsCredentials(c.mask))
 	}
 	return nil
 }
 
-// reasonOf shortens a refusal. Of a Secret's it gives no word of the server's, which may quote the data.
+// reasonOf shortens a refusal. Of an object with secrets it gives no word of the server's, which may quote them.
 func reasonOf(refusal *apierrors.StatusError, secret bool) string {
 	status := refusal.Status()
 	if status.Details == nil || len(status.Details.Causes) == 0 {
@@ -57,7 +57,7 @@ func reasonOf(refusal *apierrors.StatusError, secret bool) string {
 		case strings.Contains(cause.Message, "field is immutable"):
 			reasons = append(reasons, cause.Field+": field is immutable")
 		default:
-			reasons = append(reasons, cmp.Or(cause.Field, "the Secret")+" is invalid (the message is hidden)")
+			reasons = append(reasons, cmp.Or(cause.Field, "the object")+" is invalid (the message is hidden)")
 		}
 	}
 	return strings.Join(reasons, "; ")

@@ -293,6 +293,16 @@ func diffTable() map[string]diffCase {
 		"secret-locked":  {deployed: secret + ", immutable: true", edits: list{diffPassword, diffNewPassword}, want: list{"changed data.password"}, refusal: "immutable"},
 		"secret-plain":   {deployed: secret, edits: list{"stringData", "data"}, want: list{"changed data.password", "changed data.user"}, refusal: "hidden"},
 
+		"credentials": {
+			deployed: strings.NewReplacer("name: A", "name: DB_PASSWORD", `"1"`, diffPassword, "[-a]", `[--url, "postgres://app:`+diffPassword+`@db"]`).Replace(job),
+			edits:    list{diffPassword, diffNewPassword},
+			want:     list{"changed " + app + ".args", "changed " + app + ".env[DB_PASSWORD].value"}, refusal: "field is immutable",
+		},
+		"settings": {
+			deployed: `apiVersion: v1, kind: ConfigMap, metadata: {annotations: {api-token: ` + diffPassword + `}}, data: {conf: "port: 1\npassword: ` + diffPassword + `\n"}`,
+			edits:    list{"port: 1", "port: 2", "api-token: " + diffPassword, ""}, want: list{"changed data.conf", "removed metadata.annotations.api-token"},
+		},
+
 		"hpa":            {deployed: hpa, edits: list{"1Gi", "1024Mi"}},
 		"default-metric": {deployed: strings.Replace(hpa, memory, "", 1)},
 		"metric-swapped": {deployed: hpa, edits: list{memory, ""}, want: list{"added spec.metrics[cpu]", "removed spec.metrics[memory]"}},
