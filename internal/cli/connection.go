@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
+	"net/url"
+	"strings"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -24,6 +27,9 @@ func (e *env) restConfig() (*rest.Config, error) { return restConfigOf(e.connect
 
 func restConfigOf(flags *genericclioptions.ConfigFlags) (*rest.Config, error) {
 	config, err := flags.ToRESTConfig()
+	if err == nil && strings.Contains(withoutLogin(config).Host, "@") {
+		return nil, errors.New("the server's address is not a URL: in a password, write / as %2F, and escape ?, #, % and spaces likewise")
+	}
 	// With nothing configured, the loader falls back to kubectl's old default.
 	if clientcmd.IsEmptyConfig(err) || err == nil && config.Host == "http://localhost:8080" && *flags.APIServer == "" {
 		return nil, errNoCluster
@@ -33,6 +39,24 @@ func restConfigOf(flags *genericclioptions.ConfigFlags) (*rest.Config, error) {
 	}
 	config.UserAgent, config.QPS, config.Burst = "snug", 50, 100
 	return config, nil
+}
+
+// withoutLogin moves a user and password out of the server's address, which errors, logs and the cache's folder all repeat.
+func withoutLogin(config *rest.Config) *rest.Config {
+	scheme := ""
+	if !strings.Contains(config.Host, "://") {
+		scheme = "//"
+	}
+	address, err := url.Parse(scheme + config.Host)
+	if err != nil || address.User == nil {
+		return config
+	}
+	// As in any request, the address's login takes the place of a token.
+	config.Username, config.BearerToken, config.BearerTokenFile = address.User.Username(), "", ""
+	config.Password, _ = address.User.Password()
+	address.User = nil
+	config.Host = strings.TrimPrefix(address.String(), scheme)
+	return config
 }
 
 func (e *env) client() (client.Client, error) {

@@ -16,6 +16,8 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/utils/clock"
+
+	"github.com/snug-k8s/snug/internal/redact"
 )
 
 const (
@@ -46,7 +48,7 @@ func Main(clock clock.WithTicker) int {
 	root := newRoot(&env{
 		IOStreams:  genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr},
 		clock:      clock,
-		connection: genericclioptions.NewConfigFlags(true),
+		connection: genericclioptions.NewConfigFlags(true).WithWrapConfigFn(withoutLogin),
 	})
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl snug"}
@@ -57,7 +59,7 @@ func Main(clock clock.WithTicker) int {
 	case errors.Is(err, foundError{}):
 		return exitFound
 	default:
-		fmt.Fprintln(os.Stderr, "snug:", err)
+		fmt.Fprintln(os.Stderr, "snug:", redact.New().Addresses(err.Error()))
 		return exitCouldNotRun
 	}
 }
@@ -92,6 +94,20 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 	for _, cmd := range commands {
 		cmd.GroupID = title
+		if cmd.Args != nil {
+			cmd.Args = discreetly(cmd.Args)
+		}
 		root.AddCommand(cmd)
+	}
+}
+
+// discreetly doesn't repeat a stray word after a header's flag: where the quotes were forgotten, it is the token.
+func discreetly(check cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		err := check(cmd, args)
+		if err != nil && len(args) > 0 && (cmd.Flags().Changed("prometheus-auth-header") || cmd.Flags().Changed("prometheus-headers")) {
+			return errors.New("an argument is left over: put a header that has spaces in quotes")
+		}
+		return err
 	}
 }
