@@ -2,13 +2,18 @@
 image: ""
 imagePullSecrets: []
 
-# Write statuses and history only, under roles that can't change a pod, an HPA or a webhook.
-recommendOnly: false
+# The next three are null until you set them, so that an upgrade can tell a value that you chose from one that you forgot.
 
-# One replica acts, and all serve the webhook.
-replicas: 2
+# Write statuses and history only, under roles that can't change a pod, an HPA or a webhook. The default is false.
+recommendOnly: null
 
-# More flags for snug run, such as --min-history=72h.
+# Size new pods, and so allow evictions. The default is true.
+webhook: null
+
+# One replica acts, and all serve the webhook. The default is 2.
+replicas: null
+
+# More flags for snug run, such as --min-history=72h. Write a credential as $(NAME), and have env take NAME from a Secret.
 args: []
 
 # There is no memory limit, since use grows with the cluster. If you set one, it is also Go's GOMEMLIMIT.

@@ -4,17 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/printers"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/snug-k8s/snug/internal/install"
@@ -36,6 +33,7 @@ func newInstall(e *env) *cobra.Command {
 		Short: "Install or upgrade snug in the cluster",
 		Long: `Install or upgrade snug in the cluster, from its Helm chart but without Helm.
 The flags say the whole install, so give the same ones each time: a part that is left out is removed.
+An upgrade that leaves out a limit on the operator, such as --dry-run, is refused.
 There is no public image. In snug's source, make image IMAGE=REF pushes one to your registry.`,
 		Example: `  snug install --image registry.example.com/snug:v1
 
@@ -51,6 +49,7 @@ There is no public image. In snug's source, make image IMAGE=REF pushes one to y
 	flags := cmd.Flags()
 	flags.StringVar(&in.settings.Image, "image", "", "snug's image, in your registry")
 	switchFlag(flags, &in.settings.RecommendOnly, "recommend-only", "grant no right to change a pod, an HPA or a webhook")
+	switchFlag(flags, &in.settings.Webhook, "webhook", "size new pods, and so allow evictions; on unless --webhook=false")
 	switchFlag(flags, &in.settings.Dashboard.Enabled, "dashboard", "also run the dashboard, for kubectl port-forward")
 	switchFlag(flags, &in.settings.ServiceMonitor.Enabled, "service-monitor", "add a ServiceMonitor, for the Prometheus Operator")
 	switchFlag(flags, &in.settings.Alerts.Enabled, "alerts", "add alert rules, for the Prometheus Operator")
@@ -59,13 +58,13 @@ There is no public image. In snug's source, make image IMAGE=REF pushes one to y
 	flags.BoolVar(&in.vpaCRD, "vpa-crd", true, "include the VerticalPodAutoscaler CRD; turn it off in an export for a cluster that has one")
 	flags.BoolVar(&in.export, "export", false, "print the manifests, and contact no cluster")
 	stateNamespaceFlag(cmd, &in.namespace)
-	for _, name := range []string{"image", "recommend-only", "dashboard", "service-monitor", "alerts", "values"} {
+	for _, name := range []string{"image", "recommend-only", "webhook", "dashboard", "service-monitor", "alerts", "values"} {
 		cmd.MarkFlagsMutuallyExclusive("crds-only", name)
 	}
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 && (cmd.ArgsLenAtDash() != 0 || in.crdsOnly) {
-			return fmt.Errorf("%q is not understood: flags for the operator go after --, and not with --crds-only", args[0])
+			return errors.New("there is an argument too many: flags for the operator go after --, and not with --crds-only")
 		}
 		in.settings.Args = args
 		return in.run(cmd.Context())
@@ -93,25 +92,14 @@ func (in *installer) run(ctx context.Context) error {
 	if !in.vpaCRD {
 		foundation = slices.DeleteFunc(foundation, func(object *unstructured.Unstructured) bool { return object.GetName() == install.VPACRD })
 	}
-	var parts []*unstructured.Unstructured
-	var settings install.Settings
+	var chart rendering
 	if !in.crdsOnly {
-		if parts, settings, err = in.render(); err != nil {
+		if chart, err = in.render(); err != nil {
 			return err
 		}
 	}
 	if in.export {
-		// A namespace of the user's choice may hold other pods, which snug's Pod Security level would keep out.
-		for _, object := range foundation {
-			if object.GetKind() == "Namespace" && in.namespace != defaultStateNamespace {
-				object.SetLabels(nil)
-			}
-		}
-		var printer printers.YAMLPrinter
-		for _, object := range slices.Concat(foundation, parts) {
-			err = errors.Join(err, printer.PrintObj(object, in.Out))
-		}
-		return err
+		return in.print(foundation, chart)
 	}
 	api, err := in.client()
 	switch {
@@ -120,20 +108,49 @@ func (in *installer) run(ctx context.Context) error {
 	case in.crdsOnly:
 		return install.Lay(ctx, api, foundation, in.ErrOut)
 	}
-	if err := in.preflight(ctx, api, ptr.Deref(settings.RecommendOnly, false)); err != nil {
+	if err := in.preflight(ctx, api, chart); err != nil {
 		return err
 	}
 	if err := install.Lay(ctx, api, foundation, in.ErrOut); err != nil {
 		return err
 	}
-	if err := install.Deploy(ctx, api, in.namespace, parts, in.ErrOut); err != nil {
+	if len(chart.credentials) > 0 {
+		chart.parts = slices.Insert(chart.parts, 0, chart.credentials.Secret(in.namespace))
+	}
+	if err := install.Deploy(ctx, api, in.namespace, chart.parts, in.ErrOut); err != nil {
 		return err
 	}
 	fmt.Fprintf(in.ErrOut, "\nTo see it start: kubectl -n %s rollout status deployment/snug\n", in.namespace)
 	return nil
 }
 
-func (in *installer) preflight(ctx context.Context, api client.Client, recommendOnly bool) error {
+// print writes the manifests for Git, and says on stderr what they leave out.
+func (in *installer) print(foundation []*unstructured.Unstructured, chart rendering) (err error) {
+	// A namespace of the user's choice may hold other things, and isn't snug's to label or to take along when it goes.
+	isOthers := func(o *unstructured.Unstructured) bool {
+		return o.GetKind() == "Namespace" && in.namespace != defaultStateNamespace
+	}
+	if slices.ContainsFunc(foundation, isOthers) {
+		fmt.Fprintf(in.ErrOut, `These manifests leave out the namespace %s, which must exist. If they replace an export that has it, first keep it from being pruned:
+  kubectl annotate namespace %[1]s argocd.argoproj.io/sync-options=Prune=false,Delete=false kustomize.toolkit.fluxcd.io/prune=disabled
+`, in.namespace)
+	}
+	if len(chart.credentials) > 0 {
+		fmt.Fprintf(in.ErrOut, "These manifests leave out the credentials. The pods start once a Secret has each value, whole:\n  kubectl -n %s create secret generic %s --from-file=%s=FILE\n",
+			in.namespace, install.CredentialsSecret, strings.Join(chart.credentials.Keys(), "=FILE --from-file="))
+	}
+	foundation = slices.DeleteFunc(foundation, isOthers)
+	for _, object := range foundation {
+		install.GuardAgainstPruning(object)
+	}
+	var printer printers.YAMLPrinter
+	for _, object := range slices.Concat(foundation, chart.parts) {
+		err = errors.Join(err, printer.PrintObj(object, in.Out))
+	}
+	return err
+}
+
+func (in *installer) preflight(ctx context.Context, api client.Client, chart rendering) error {
 	config, facts, err := in.survey(ctx, in.namespace)
 	if err != nil {
 		return err
@@ -143,62 +160,11 @@ func (in *installer) preflight(ctx context.Context, api client.Client, recommend
 		return err
 	case present.HelmRelease != "":
 		return fmt.Errorf("this snug is the Helm release %s: run snug install --crds-only, then helm upgrade", present.HelmRelease)
-	case present.RecommendOnly && !recommendOnly && in.settings.RecommendOnly == nil:
+	case present.RecommendOnly && !chart.recommendOnly && in.settings.RecommendOnly == nil:
 		return errors.New("this install only recommends: add --recommend-only to keep it so, or --recommend-only=false to let snug change pods")
 	}
+	if err := install.CheckUpgrade(ctx, api, in.namespace, chart.values); err != nil {
+		return err
+	}
 	return install.Preflight(ctx, config, facts, in.ErrOut)
-}
-
-// render also returns the settings that the value files and the flags come to.
-func (in *installer) render() (_ []*unstructured.Unstructured, settings install.Settings, _ error) {
-	var values install.Values
-	for _, path := range in.valueFiles {
-		content, err := os.ReadFile(path)
-		if err != nil {
-			return nil, settings, err
-		}
-		if values, err = values.WithFile(content); err != nil {
-			return nil, settings, fmt.Errorf("%s: %w", path, err)
-		}
-	}
-	values = values.With(in.settings)
-	settings, err := values.Settings()
-	if err := errors.Join(err, checkOperatorArgs(settings.Args)); err != nil {
-		return nil, settings, err
-	}
-	if settings.Image == "" {
-		const fix = "in snug's source, make image IMAGE=REF pushes one to your registry; then add --image REF"
-		if !in.export {
-			return nil, settings, errors.New("there is no public image: " + fix + ". To run the operator outside the cluster, use --crds-only")
-		}
-		fmt.Fprintf(in.ErrOut, "These manifests name the image %s, which doesn't exist: %s.\n", install.NoImage, fix)
-		values = values.With(install.Settings{Image: install.NoImage})
-	}
-	parts, err := install.Render(in.namespace, values)
-	return parts, settings, err
-}
-
-// checkOperatorArgs finds now the typo that would be a crash loop later.
-func checkOperatorArgs(args []string) error {
-	run := newRun(&env{connection: genericclioptions.NewConfigFlags(false)})
-	flags := run.Flags()
-	flags.SetOutput(io.Discard)
-	if err := flags.Parse(args); err != nil {
-		return fmt.Errorf("in the operator's flags: %w (see snug run --help)", err)
-	}
-	if flags.NArg() > 0 {
-		return fmt.Errorf("in the operator's flags: %q is not a flag", flags.Arg(0))
-	}
-	for _, name := range []string{"state-namespace", "recommend-only", "leader-elect", "health-address", "metrics-address", "webhook-address", "webhook-url"} {
-		if flags.Changed(name) {
-			return fmt.Errorf("in the operator's flags: --%s is for the install to set (see snug install --help)", name)
-		}
-	}
-	if flags.Changed("usage") {
-		return errors.New("in the operator's flags: --usage would stop every restart once the file is 14 days old; use --prometheus-url")
-	}
-	if err := run.PreRunE(run, nil); err != nil {
-		return fmt.Errorf("in the operator's flags: %w", err)
-	}
-	return nil
 }

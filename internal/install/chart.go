@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
 	"text/template"
@@ -18,36 +20,60 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/snug-k8s/snug/deploy"
+	"github.com/snug-k8s/snug/internal/untyped"
 )
+
+// lookup is Helm's function of that name. It gives nil for an object that doesn't exist.
+type lookup func(apiVersion, kind, namespace, name string) (untyped.Object, error)
 
 // Render returns what helm template would, in an order that is safe to apply.
 func Render(namespace string, values Values) ([]*unstructured.Unstructured, error) {
+	execute, err := loadChart(namespace, values, func(_, _, _, _ string) (untyped.Object, error) { return nil, nil })
+	if err != nil {
+		return nil, err
+	}
+	return decodeEach("snug/templates/*.yaml", func(file string) ([]byte, error) { return execute(path.Base(file)) })
+}
+
+// loadChart returns a function that renders a template by its name.
+func loadChart(namespace string, values Values, find lookup) (func(name string) ([]byte, error), error) {
 	merged, err := values.resolve()
 	if err != nil {
 		return nil, err
 	}
 	var input struct {
-		Values  map[string]any
-		Release struct{ Namespace string }
+		Values  untyped.Object
+		Release struct{ Namespace, Service string }
 	}
-	input.Release.Namespace = namespace
+	input.Release.Namespace, input.Release.Service = namespace, Name
 	if err := json.Unmarshal(merged, &input.Values); err != nil {
 		return nil, err
 	}
 	chart := template.New("")
-	if _, err := chart.Funcs(helmFunctions(chart)).ParseFS(deploy.Chart, "snug/templates/*"); err != nil {
-		return nil, err
-	}
-	return decodeEach("snug/templates/*.yaml", func(file string) ([]byte, error) {
+	_, err = chart.Funcs(helmFunctions(chart, find)).ParseFS(deploy.Chart, "snug/templates/*.*")
+	return func(name string) ([]byte, error) {
 		var text bytes.Buffer
-		err := chart.ExecuteTemplate(&text, path.Base(file), input)
+		err := chart.ExecuteTemplate(&text, name, input)
 		return text.Bytes(), err
-	})
+	}, err
 }
 
 // helmFunctions are the few that the chart uses. Helm's own would add megabytes to the operator.
-func helmFunctions(chart *template.Template) template.FuncMap {
+func helmFunctions(chart *template.Template, find lookup) template.FuncMap {
 	return template.FuncMap{
+		"lookup":     find,
+		"dict":       func() untyped.Object { return nil },
+		"regexMatch": regexp.MatchString,
+		"regexFindAll": func(pattern, text string, most int) []string {
+			return regexp.MustCompile(pattern).FindAllString(text, most)
+		},
+		"join": func(separator string, list any) string {
+			words, _ := list.([]string)
+			for _, item := range untyped.At[[]any](list) {
+				words = append(words, fmt.Sprint(item))
+			}
+			return strings.Join(words, separator)
+		},
 		"quote": strconv.Quote,
 		"include": func(name string, data any) (string, error) {
 			var text strings.Builder
@@ -87,11 +113,19 @@ func Foundation(namespace string) (objects []*unstructured.Unstructured, _ error
 	return append(objects, crds...), err
 }
 
+// GuardAgainstPruning has Argo CD and Flux leave an object in place, when it leaves Git or its application is deleted.
+func GuardAgainstPruning(object *unstructured.Unstructured) {
+	annotations := map[string]string{"argocd.argoproj.io/sync-options": "Prune=false,Delete=false", "kustomize.toolkit.fluxcd.io/prune": "disabled"}
+	maps.Copy(annotations, object.GetAnnotations())
+	object.SetAnnotations(annotations)
+}
+
 // everyPart returns each object that any values could make.
 func everyPart(namespace string) ([]*unstructured.Unstructured, error) {
 	on := Part{Enabled: new(true)}
 	values := Values{}.With(Settings{Image: NoImage, Dashboard: on, ServiceMonitor: on, Alerts: on})
-	return Render(namespace, values.with([]byte(`{"dashboard": {"service": true}}`)))
+	parts, err := Render(namespace, values.with([]byte(`{"dashboard": {"service": true}}`)))
+	return append(parts, Credentials{}.Secret(namespace)), err
 }
 
 func named(apiVersion, kind, namespace, name string) *unstructured.Unstructured {

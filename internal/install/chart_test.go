@@ -96,6 +96,20 @@ func TestHelmAsksForAnImage(t *testing.T) {
 	}
 }
 
+func TestHelmKeepsACredentialOutOfTheArguments(t *testing.T) {
+	for args, refused := range map[string]bool{
+		"--prometheus-auth-header,Bearer swordfish": true,
+		"-H,Authorization: Bearer swordfish":        true,
+		"-p,https://app:swordfish@example.com":      true,
+		"--prometheus-auth-header=Bearer $(TOKEN)":  false,
+	} {
+		output, err := helm(t, "template", chartFolder, "--kube-version=1.30.0", "--set=image=snug,args={"+args+"}")
+		if (err != nil) != refused || bytes.Contains(output, []byte("swordfish")) {
+			t.Errorf("%s: %v\n%s", args, err, output)
+		}
+	}
+}
+
 func TestAnArgumentStaysText(t *testing.T) {
 	tricky := rapid.SampledFrom([]string{"\n---\nkind: Secret", "a: b", "{{ .Values }}", `"`, `\`, "# no", "no", "1e3", "<no value>"})
 	rapid.Check(t, func(t *rapid.T) {

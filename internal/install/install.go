@@ -16,6 +16,7 @@ import (
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/crd"
+	"github.com/snug-k8s/snug/internal/untyped"
 )
 
 // Name is that of the operator's Deployment, roles, webhook and Lease, and the value of nameLabel on every part.
@@ -49,6 +50,25 @@ func Find(ctx context.Context, api client.Client, namespace string) (present Pre
 		return present, fmt.Errorf("snug is installed in the namespace %s: add --state-namespace %[1]s", present.Namespace)
 	}
 	return present, nil
+}
+
+// CheckUpgrade refuses values that are silent about a limit on the running operator. The chart has the rule, so Helm keeps it too.
+func CheckUpgrade(ctx context.Context, api client.Client, namespace string, values Values) error {
+	execute, err := loadChart(namespace, values, func(apiVersion, kind, namespace, name string) (untyped.Object, error) {
+		live := named(apiVersion, kind, namespace, name)
+		if err := api.Get(ctx, client.ObjectKeyFromObject(live), live); err != nil {
+			return nil, client.IgnoreNotFound(err)
+		}
+		return live.Object, nil
+	})
+	if err != nil {
+		return err
+	}
+	limits, err := execute("snug.unmentionedLimits")
+	if err == nil && len(limits) > 0 {
+		return fmt.Errorf("this upgrade could let snug do more than it does, so nothing is changed:%s", limits)
+	}
+	return err
 }
 
 // Lay applies the Foundation. It upgrades snug's own CRDs without loss, and only creates the rest: a namespace

@@ -3,6 +3,7 @@ package install
 import (
 	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/record"
+	"github.com/snug-k8s/snug/internal/usage"
 	"github.com/snug-k8s/snug/internal/workload"
 )
 
@@ -27,9 +28,11 @@ func Shortfalls(r *record.Record) (found []Shortfall) {
 			Workload: r.Ref, Container: c.Name, Peak: history.Peaks().MemoryPeak.Bytes(),
 			Request: c.Size.Request[compute.Memory], Limit: c.Size.Limit[compute.Memory],
 		}
-		// A container that was killed wanted more than the limit that it had then.
-		if kill, killed := history.Kill(); killed {
-			s.Peak = max(s.Peak, kill.Limit+1)
+		// A container that was killed, other than by the node, wanted more than the limit that it had then.
+		for _, kill := range history.Verdicts() {
+			if kill.Cause != usage.ByNode {
+				s.Peak = max(s.Peak, kill.Limit+1)
+			}
 		}
 		if s.Fatal = s.Limit != 0 && s.Limit < s.Peak; s.Fatal || s.Request != 0 && s.Request < s.Peak {
 			found = append(found, s)

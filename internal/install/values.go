@@ -29,6 +29,7 @@ type Values struct {
 type Settings struct {
 	Image          string   `json:"image,omitzero"`
 	RecommendOnly  *bool    `json:"recommendOnly,omitzero"`
+	Webhook        *bool    `json:"webhook,omitzero"`
 	Args           []string `json:"args,omitempty"`
 	Dashboard      Part     `json:"dashboard,omitzero"`
 	ServiceMonitor Part     `json:"serviceMonitor,omitzero"`

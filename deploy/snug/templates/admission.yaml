@@ -1,4 +1,4 @@
-{{- if not .Values.recommendOnly }}
+{{- if include "snug.webhook" . }}
 # The operator fills this in. So applying it again can't blank the caBundle, and an uninstall still removes it.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration

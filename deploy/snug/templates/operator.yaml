@@ -8,7 +8,7 @@ spec:
   selector: {{ include "snug.operatorLabels" . }}
   ports:
   - {name: metrics, port: 8082, targetPort: metrics}
-  {{- if not .Values.recommendOnly }}
+  {{- if include "snug.webhook" . }}
   - {name: webhook, port: 443, targetPort: webhook}
   {{- end }}
 ---
@@ -30,7 +30,7 @@ metadata:
   namespace: {{ quote .Release.Namespace }}
   labels: {{ include "snug.operatorLabels" . }}
 spec:
-  replicas: {{ .Values.replicas }}
+  replicas: {{ if eq (toYaml .Values.replicas) "null" }}2{{ else }}{{ .Values.replicas }}{{ end }}
   selector: {matchLabels: {{ include "snug.operatorLabels" . }}}
   strategy: {rollingUpdate: {maxUnavailable: 0, maxSurge: 1}}
   template:
@@ -63,13 +63,13 @@ spec:
         - --metrics-address=:8082
         {{- if .Values.recommendOnly }}
         - --recommend-only
-        {{- else }}
+        {{- else if include "snug.webhook" . }}
         - --webhook-address=:9443
         {{- end }}
         ports:
         - {name: health, containerPort: 8081}
         - {name: metrics, containerPort: 8082}
-        {{- if not .Values.recommendOnly }}
+        {{- if include "snug.webhook" . }}
         - {name: webhook, containerPort: 9443}
         {{- end }}
         livenessProbe:
