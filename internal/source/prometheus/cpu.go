@@ -63,7 +63,8 @@ func (r *reading) readCPU(ctx context.Context, queries cpuQueries, w *window) er
 func restoreBursts(trend, bursts []float32, span time.Duration) {
 	stale := spanError.Seconds() / span.Seconds()
 	// From one step to the next, a trend moves by about a third of stale scatter and two thirds of genuine scatter.
-	genuine := math.Sqrt(max(0, math.Pow(swing(trend), 2)-math.Pow(stale/3, 2))) * 3 / 2
+	moves := swing(trend)
+	genuine := math.Sqrt(max(0, moves*moves-stale*stale/9)) * 3 / 2
 	share := float32(genuine / math.Hypot(genuine, stale))
 	for i, burst := range bursts {
 		switch {
