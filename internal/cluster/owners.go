@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/snug-k8s/snug/internal/untyped"
 	"github.com/snug-k8s/snug/internal/workload"
@@ -136,9 +135,11 @@ func (v *View) replicasPath(ctx context.Context, served servedKind) (string, err
 	}
 	definitions := schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
 	crd, err := v.dynamic.Resource(definitions).Get(ctx, served.GroupResource().String(), metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return "", nil // the kinds of an aggregated API have no CRD
+	}
 	if err != nil {
-		// The kinds of an aggregated API have no CRD.
-		return "", client.IgnoreNotFound(err)
+		return "", fmt.Errorf("reading the CRD %s: %w", served.GroupResource(), err)
 	}
 	for _, version := range untyped.Objects(crd.Object, "spec", "versions") {
 		if version["name"] == served.Version {

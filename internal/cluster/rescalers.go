@@ -12,6 +12,7 @@ import (
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/horizontal"
+	"github.com/snug-k8s/snug/internal/plan"
 	"github.com/snug-k8s/snug/internal/untyped"
 	"github.com/snug-k8s/snug/internal/workload"
 )
@@ -89,6 +90,13 @@ func (v *View) HPA(namespace, name string) (*Rescaler, bool) {
 
 // Scaler returns the workload's HPA, whoever owns it, or the one that an Autoscaler is about to get, or nil.
 func (v *View) Scaler(w *Workload) *horizontal.Scaler {
+	if len(w.Pods) == 0 {
+		return v.scalerOf(w)
+	}
+	return v.scalerOf(w).Over(plan.Newest(w.Pods).PodLevel.Request)
+}
+
+func (v *View) scalerOf(w *Workload) *horizontal.Scaler {
 	for _, rescaler := range v.Rescalers(w) {
 		if hpa := rescaler.HPA; hpa != nil {
 			return horizontal.ScalerOf(&hpa.Spec, &hpa.Status)

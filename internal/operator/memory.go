@@ -66,9 +66,7 @@ func (m *memory) adopt(stored *cluster.Stored) {
 	m.Record, m.version = stored.Record, stored.ResourceVersion
 	m.planned = m.planDigest()
 	for container, history := range own {
-		if kill, killed := history.Kill(); killed {
-			m.History(container).AddKill(kill)
-		}
+		m.History(container).Merge(history)
 	}
 }
 

@@ -97,7 +97,7 @@ func (p *pass) sizeAll(ctx context.Context, workloads []*cluster.Workload) []*ou
 		m.disposable = disposable(w, m.span(), p.now)
 		authority := p.view.Authority(w.Chain, w.Claims, p.RecommenderName)
 		recommended, advice := m.Recommendations, m.Advice
-		m.Recommend(w.Pods, new(authority.Policy()), p.view.Scaler(w), sizing.Options{MinHistory: p.MinHistory, Periodic: w.Periodic})
+		m.Recommend(w.Pods, new(authority.Policy()), p.view.Scaler(w), sizing.Options{MinHistory: p.MinHistory, Periodic: w.Periodic, Now: p.now})
 		m.outdated = len(w.Claims) > 0 && (m.outdated || m.version == "" || m.Advice != advice || !maps.Equal(m.Recommendations, recommended))
 		outcomes = append(outcomes, p.size(ctx, w, m, authority, writers))
 	}

@@ -184,7 +184,14 @@ func (s *store) flush(ctx context.Context) {
 	writers := newWriters()
 	for _, m := range s.memories {
 		if m.worthSaving() {
-			writers.Go(func() error { return s.save(ctx, m) })
+			writers.Go(func() error {
+				// After a conflict, there is no next cycle to store the merged history.
+				own := m.Record
+				if err := s.save(ctx, m); m.Record == own {
+					return err
+				}
+				return s.save(ctx, m)
+			})
 		}
 	}
 	if err := writers.Wait(); err != nil {

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"os"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -16,10 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	snugv1 "github.com/snug-k8s/snug/api/v1"
-	"github.com/snug-k8s/snug/internal/record"
-	"github.com/snug-k8s/snug/test/sandbox"
 )
 
 func TestAnErrorIsNoAbsence(t *testing.T) {
@@ -30,9 +25,10 @@ func TestAnErrorIsNoAbsence(t *testing.T) {
 		run  func(*space)
 	}{
 		{"outage-at-start", waitsOutAnOutage},
-		{"discovery-fails", hpaOutlastsAFailure("/apis/opentelemetry.io/", http.StatusServiceUnavailable)},
-		{"crd-denied", hpaOutlastsAFailure("/customresourcedefinitions/", http.StatusForbidden)},
+		{"discovery-fails", hpaOutlastsAFailure("/apis/opentelemetry.io/", http.StatusServiceUnavailable, "listing the kinds of opentelemetry.io")},
+		{"crd-denied", hpaOutlastsAFailure("/customresourcedefinitions/", http.StatusForbidden, "reading the CRD opentelemetrycollectors")},
 		{"workload-remade", hpaOutlastsItsWorkload},
+		{"paused-above", pauseHoldsThroughAnUnreadOwner},
 		{"record-deleted", deletedRecordIsWrittenAgain},
 		{"record-overtaken", anotherWriterLosesNothing},
 		{"short-lived", shortLivedOwnersLeaveNoRecords},
@@ -54,11 +50,10 @@ func (s *space) shutDown(r *replica) {
 	must(s.t, r.process.Wait())
 }
 
-// refusing fails each call whose path has a text in it, and counts them.
-func refusing(text string, code int, count *atomic.Int32) trap {
+// refusing fails each call whose path has a text in it.
+func refusing(text string, code int) trap {
 	return func(_ *replica, call apiCall, forward func()) {
 		if strings.Contains(call.path, text) {
-			count.Add(1)
 			call.refuse(code)
 		} else {
 			forward()
@@ -75,15 +70,14 @@ func (s *space) awaitLog(text string) {
 }
 
 func waitsOutAnOutage(s *space) {
-	var refused atomic.Int32
-	r := s.alone(refusing("/", http.StatusServiceUnavailable, &refused))
+	r := s.alone(refusing("/", http.StatusServiceUnavailable))
 	s.awaitLog("can't be read yet")
 	must(s.t, errors.Join(r.probe(s.t, "/healthz"), expect(r.probe(s.t, "/readyz") != nil, "it is ready")))
 	r.setTrap(nil)
 	s.shutDown(r.awaitReady(s.t))
 
 	// A denial by a server that is well wants a person.
-	r = s.alone(refusing("/api/v1/pods", http.StatusForbidden, &refused))
+	r = s.alone(refusing("/api/v1/pods", http.StatusForbidden))
 	s.awaitLog("snug needs list and watch on pods")
 	must(s.t, expect(r.process.Wait() != nil && r.process.ProcessState.ExitCode() == 2, "it ended with %v", r.process.ProcessState))
 }
@@ -93,9 +87,7 @@ const collectorTarget = "opentelemetry.io/v1beta1, kind: OpenTelemetryCollector,
 // collector runs an OpenTelemetryCollector, or only its Deployment if that is gone.
 func (s *space) collector() {
 	s.apply("{apiVersion: opentelemetry.io/v1beta1, kind: OpenTelemetryCollector, metadata: {name: otel}, spec: {replicas: 1}, status: {replicas: 1, selector: app=web}}")
-	owner := &unstructured.Unstructured{}
-	owner.SetAPIVersion("opentelemetry.io/v1beta1")
-	owner.SetKind("OpenTelemetryCollector")
+	owner := untypedObject("opentelemetry.io/v1beta1", "OpenTelemetryCollector")
 	must(s.t, s.get("otel", owner))
 	s.apply(`{apiVersion: apps/v1, kind: Deployment,
 		metadata: {name: web, ownerReferences: [{apiVersion: opentelemetry.io/v1beta1, kind: OpenTelemetryCollector, name: otel, uid: %s, controller: true}]},
@@ -115,19 +107,18 @@ func (s *space) scaleCollector(target string, most int32) (uid types.UID) {
 	return uid
 }
 
-func hpaOutlastsAFailure(path string, code int) func(*space) {
+func hpaOutlastsAFailure(path string, code int, logged string) func(*space) {
 	return func(s *space) {
 		s.collector()
-		var refused atomic.Int32
-		r := s.alone(refusing(path, code, &refused))
+		r := s.alone(refusing(path, code))
 		s.scale("web", collectorTarget, "", "maxReplicas: 3")
 		s.awaitCondition("web", "Scaling", "Pending")
-		s.awaitLog(http.StatusText(code))
+		s.awaitLog(logged)
 		r.setTrap(nil)
 		s.scaleCollector(collectorTarget, 3)
 		s.shutDown(r)
 
-		s.alone(refusing(path, code, &refused))
+		s.alone(refusing(path, code))
 		s.scaleCollector(collectorTarget, 4)
 	}
 }
@@ -149,92 +140,40 @@ func hpaOutlastsItsWorkload(s *space) {
 	s.awaitCondition("web", "Ready", "NoWorkload")
 }
 
-func (s *space) storedWeb() (stored *snugv1.WorkloadRecord, decoded *record.Record) {
-	s.t.Helper()
-	eventually(s.t, func() (err error) { stored, err = s.record("web"); return err })
-	decoded, err := record.Decode(stored)
-	must(s.t, err)
-	return stored, decoded
+func pauseHoldsThroughAnUnreadOwner(s *space) {
+	s.collector()
+	s.deployment("top", 0, app(""))
+	var top appsv1.Deployment
+	must(s.t, s.get("top", &top))
+	s.patch(untypedObject("opentelemetry.io/v1beta1", "OpenTelemetryCollector"), "otel",
+		fmt.Sprintf(`{"metadata": {"ownerReferences": [{"apiVersion": "apps/v1", "kind": "Deployment", "name": "top", "uid": %q, "controller": true}]}}`, top.UID))
+	s.snug(s.t, "pause", "deployment/top", "-n", s.name)
+	s.sizeWeb("mode: InPlace")
+	s.alone(refusing("/opentelemetrycollectors", http.StatusInternalServerError))
+	s.awaitHold("web", "Paused")
 }
 
-func deletedRecordIsWrittenAgain(s *space) {
-	s.web(1)
-	s.sizeWeb("mode: Initial")
-	s.alone(nil, "--min-history=24h", "--usage", s.twoDaysOf("web"))
-	eventually(s.t, func() error {
-		_, decoded := s.storedWeb()
-		return expect(decoded.Plan.Applied != nil, "nothing is applied")
-	})
-	s.cycles(s.t, 2)
-	stored, before := s.storedWeb()
-	must(s.t, s.Client.Delete(s.t.Context(), stored))
-	s.cycles(s.t, 2)
-	_, err := s.record("web")
-	must(s.t, err)
-	_, after := s.storedWeb()
-	must(s.t, expect(after.Plan.Applied != nil && after.History("app").Covered() >= before.History("app").Covered(), "it came back as %+v", after))
-}
-
-func anotherWriterLosesNothing(s *space) {
-	s.web(1)
-	r := s.alone(nil, "--usage", s.twoDaysOf("web"))
-	stored, _ := s.storedWeb()
-	// The peak is in the leader's memory alone when the other writes.
-	s.load("web", 200, 700)
-	s.cycles(s.t, 2)
-	s.load("web", 200, 200)
-	s.cycles(s.t, 1)
-	stored.Labels = map[string]string{"backed-up": "yes"}
-	must(s.t, s.Client.Update(s.t.Context(), stored))
-	s.shutDown(r)
-	_, decoded := s.storedWeb()
-	peak := decoded.History("app").Peaks().MemoryPeak.Bytes()
-	must(s.t, expect(peak >= 700*mi, "the stored peak is %dMi", peak/mi))
-}
-
-func shortLivedOwnersLeaveNoRecords(s *space) {
-	must(s.t, s.Apply(s.t.Context(), "", standInCRD("tekton.dev/v1", "TaskRun", anySchema)))
-	const runs = 6
-	for i := range runs {
-		owner := &unstructured.Unstructured{}
-		owner.SetAPIVersion("tekton.dev/v1")
-		owner.SetKind("TaskRun")
-		owner.SetNamespace(s.name)
-		owner.SetName(fmt.Sprint("run", i))
-		eventually(s.t, func() error { return s.Client.Create(s.t.Context(), owner) })
-		s.load(owner.GetName(), 100, 100)
-		s.apply("{apiVersion: v1, kind: Pod, metadata: {name: %s-pod, labels: {ends: %q}, ownerReferences: [{apiVersion: tekton.dev/v1, kind: TaskRun, name: %[1]s, uid: %[3]s, controller: true}]}, spec: {%[4]s}}",
-			owner.GetName(), fmt.Sprint(i%2 == 0), owner.GetUID(), app(oversized))
-	}
-	s.autoscaler("wanted", "tekton.dev/v1 TaskRun run0", "")
-	s.awaitPods(fmt.Sprint("run", runs-1), 1, isReady)
-	r := s.alone(nil)
-	s.awaitCondition("wanted", "Ready", "Recommending")
-	must(s.t, s.Client.DeleteAllOf(s.t.Context(), &corev1.Pod{}, client.InNamespace(s.name), client.MatchingLabels{"ends": "true"}))
-	s.awaitCondition("wanted", "Ready", "TargetNotFound")
-	s.shutDown(r)
-
-	var all snugv1.WorkloadRecordList
-	must(s.t, s.Client.List(s.t.Context(), &all, client.InNamespace(sandbox.StateNamespace)))
-	var names []string
-	for _, stored := range all.Items {
-		if stored.Workload.Namespace == s.name {
-			names = append(names, stored.Workload.Name)
-		}
-	}
-	must(s.t, expect(fmt.Sprint(names) == "[run0]", "there are records of %v, want only the targeted run0", names))
+func untypedObject(apiVersion, kind string) *unstructured.Unstructured {
+	return &unstructured.Unstructured{Object: map[string]any{"apiVersion": apiVersion, "kind": kind}}
 }
 
 func statusWithoutASubresource(s *space) {
-	definition := &unstructured.Unstructured{}
-	definition.SetAPIVersion("apiextensions.k8s.io/v1")
-	definition.SetKind("CustomResourceDefinition")
+	definition := untypedObject("apiextensions.k8s.io/v1", "CustomResourceDefinition")
 	definition.SetName("verticalpodautoscalers.autoscaling.k8s.io")
 	must(s.t, s.Client.Patch(s.t.Context(), definition, client.RawPatch(types.MergePatchType, []byte(
 		`{"spec": {"versions": [{"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}}]}}`))))
 	s.web(1)
 	s.vpa("web", `updatePolicy: {updateMode: "Off"}, vendorField: kept`)
-	r := s.alone(nil, "--min-history=24h", "--usage", s.twoDaysOf("web"))
+	// A recommend-only install may not update a VPA.
+	r := s.alone(func(_ *replica, call apiCall, forward func()) {
+		if strings.HasSuffix(call.path, "/verticalpodautoscalers/web") {
+			call.refuse(http.StatusForbidden)
+		} else {
+			forward()
+		}
+	}, "--min-history=24h", "--usage", s.twoDaysOf("web"))
+	s.awaitEvent("StatusNotWritten", "upgrade the CRD")
+	r.setTrap(nil)
 	must(s.t, suits(targetOf(s.awaitVPA("web", "RecommendationProvided", corev1.ConditionTrue, "")), 200, 200))
 
 	vpaWrites := func() (count int) {
@@ -248,9 +187,7 @@ func statusWithoutASubresource(s *space) {
 	s.cycles(s.t, 2)
 	before := vpaWrites()
 	s.cycles(s.t, 3)
-	vpa := &unstructured.Unstructured{}
-	vpa.SetAPIVersion("autoscaling.k8s.io/v1")
-	vpa.SetKind("VerticalPodAutoscaler")
+	vpa := untypedObject("autoscaling.k8s.io/v1", "VerticalPodAutoscaler")
 	must(s.t, s.get("web", vpa))
 	must(s.t, errors.Join(
 		expect(vpaWrites() == before, "each cycle writes the status again"),

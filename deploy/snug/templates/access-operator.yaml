@@ -5,6 +5,7 @@ metadata:
   name: snug
   namespace: {{ quote .Release.Namespace }}
   labels: { {{- include "snug.label" . -}} }
+  annotations: {{ include "snug.outlastsThePods" . }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -44,6 +45,7 @@ metadata:
   name: snug
   namespace: {{ quote .Release.Namespace }}
   labels: { {{- include "snug.label" . -}} }
+  annotations: {{ include "snug.outlastsThePods" . }}
 # RBAC can't limit a create by name.
 rules:
 - {apiGroups: [snug.dev], resources: [workloadrecords], verbs: [create, update, delete]}
@@ -60,6 +62,7 @@ metadata:
   name: snug
   namespace: {{ quote .Release.Namespace }}
   labels: { {{- include "snug.label" . -}} }
+  annotations: {{ include "snug.outlastsThePods" . }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: snug}
 subjects:
 {{ include "snug.operatorAccount" . }}
