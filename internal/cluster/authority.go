@@ -18,6 +18,8 @@ type Authority struct {
 	// Halt says why nothing may change, and Revert that the template's values are to go back.
 	Halt   *plan.Hold
 	Revert bool
+	// Frozen is true under a Halt that still lets the webhook size new pods.
+	Frozen bool
 }
 
 // Policy is the winner's, or the default.
@@ -44,6 +46,7 @@ func (v *View) Authority(chain workload.Chain, claims []*Claim, recommender stri
 	if setting, resume := v.Switches().For(chain.FromWorkload()); setting != "" {
 		// Under another autoscaler, the pods' sizes are not snug's to take back.
 		a.Revert = setting == pause.Reverted && a.Halt == nil
+		a.Frozen = setting == pause.Frozen && a.Halt == nil
 		a.Halt = plan.Holdf(plan.Paused, "%s by hand; to go on, run snug resume %s", setting, resume)
 	}
 	if top, cut := chain.Cut(); cut && a.Halt == nil && v.pausesIn(top.Namespace) {

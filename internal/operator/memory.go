@@ -44,6 +44,9 @@ type memory struct {
 	// unseen is a running container that the last reading lacked.
 	unseen string
 
+	// died holds the last few pods that ended for lack of memory, which a step under way may be to blame for.
+	died []*workload.Pod
+
 	sent map[types.UID]sent
 	// holds are those that were last announced.
 	holds plan.Holds

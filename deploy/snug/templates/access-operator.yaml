@@ -18,6 +18,8 @@ rules:
 - {apiGroups: [snug.dev], resources: [autoscalers/status], verbs: [update]}
 - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers/status], verbs: [update]}
 - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+# To tell a kill by the kubelet from a kill for memory.
+- {apiGroups: [""], resources: [events], verbs: [list]}
 {{- if not .Values.recommendOnly }}
 - {apiGroups: [""], resources: [pods/resize], verbs: [patch]}
 - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
