@@ -13,15 +13,18 @@ import (
 
 // Mask hides credentials. It gives each its own mark, so that two texts still differ where their credentials do.
 type Mask struct {
-	hidden []string
+	// hidden numbers the credentials from 1.
+	hidden map[string]int
 
 	capital, secretName, harmlessName, reference, opaque *regexp.Regexp
-	addresses, settings                                  []rule
+	settings                                             []setting
+	addresses, shapes                                    []rule
 }
 
 // New returns a Mask that has hidden nothing yet.
 func New() *Mask {
 	m := &Mask{
+		hidden:  map[string]int{},
 		capital: regexp.MustCompile(`([a-z\d])([A-Z])`),
 		secretName: regexp.MustCompile(`passw|passphrase|secret|token|credential|authorization|cookie|(api|access|private|license|master)key|` +
 			`pass\b|\b(pw|pwd|pin|psk|pat|auth|creds?|dsn|salt|sig|signature|bearer|license)\b|\w keys?\b|\bkey (base|data)\b`),
@@ -30,14 +33,14 @@ func New() *Mask {
 		reference: regexp.MustCompile(`^((?i:bearer|basic) )?(\$\(\w+\)|\$\{\w+\}|\$[A-Z_]+|\(hidden(-\d+)?\)|true|false|)$`),
 		opaque:    regexp.MustCompile(`^[A-Za-z\d][^\s/:,]{7,}$`),
 	}
-	m.addresses, m.settings = m.addressRules(), m.settingRules()
+	m.addresses, m.shapes, m.settings = m.addressRules(), shapeRules(), settingForms()
 	return m
 }
 
 // Fresh returns a Mask that numbers its marks from the start.
 func (m *Mask) Fresh() *Mask {
 	fresh := *m
-	fresh.hidden = nil
+	fresh.hidden = map[string]int{}
 	return &fresh
 }
 
@@ -49,11 +52,11 @@ func (m *Mask) hide(secret string) string {
 	if m.reference.MatchString(strings.Trim(secret, `"'`)) {
 		return secret
 	}
-	if !slices.Contains(m.hidden, secret) {
-		m.hidden = append(m.hidden, secret)
+	if m.hidden[secret] == 0 {
+		m.hidden[secret] = len(m.hidden) + 1
 	}
-	if i := slices.Index(m.hidden, secret); i > 0 {
-		return fmt.Sprintf("(hidden-%d)", i+1)
+	if number := m.hidden[secret]; number > 1 {
+		return fmt.Sprintf("(hidden-%d)", number)
 	}
 	return "(hidden)"
 }

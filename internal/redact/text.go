@@ -23,7 +23,7 @@ func (m *Mask) addressRules() []rule {
 		{regexp.MustCompile(`://(?P<secret>[^\s:/@"']+)(:|:x-oauth-basic|:\(hidden[-\d]*\))?@`), func(_, user string) bool { return isRandom(user) || isLongHex(user) }},
 		{regexp.MustCompile(`https?://(?P<secret>[^\s:/@"']+)@`), always},
 		{regexp.MustCompile(`(?:^|[\s="'])[\w.-]+:(?P<secret>[^\s/"][^\s"]*)@` + notDigest), isLogin},
-		{regexp.MustCompile(`[?&](?P<name>[\w.-]+)=(?P<secret>[^\s&"']+)`), func(name, value string) bool {
+		{regexp.MustCompile(`[?&](?P<name>[\w.-]+)=(?P<secret>[^\s&?"']+)`), func(name, value string) bool {
 			return m.Names(name) || name == "key" || name == "code" || name == "p" || isRandom(value) || isLongHex(value)
 		}},
 		{regexp.MustCompile(`https?://[^\s/"']+/(?P<secret>[^\s?"']+)`), func(_, path string) bool {
@@ -37,33 +37,40 @@ func (m *Mask) addressRules() []rule {
 	}
 }
 
-func (m *Mask) settingRules() []rule {
-	const (
-		name   = `(?P<name>[A-Za-z_][\w.-]*)`
-		quoted = `\\"[^"]*"|"(?:\\.|[^"\\])*"|'[^']*'`
-		start  = `(?m)^[ \t]*(?:- |-D|--?|export )?["']?`
-	)
-	named := func(name, _ string) bool { return m.Names(name) }
-	rules := []rule{
+// shapeRules know a credential by what stands around it.
+func shapeRules() []rule {
+	return []rule{
 		{regexp.MustCompile(`(?s)PRIVATE KEY[A-Z ]*-----\s*(?P<secret>.*?)\s*(-----END|$)`), always},
 		{regexp.MustCompile(`\b(?:Bearer|Basic) +(?P<secret>[\w.~+/=-]{6,})`), func(_, word string) bool { return strings.ContainsAny(word, "0123456789=._-") || isRandom(word) }},
 		{regexp.MustCompile(`(?:\s-u|--user)[ =]["']?[^\s:]+:(?P<secret>[^\s"']+)`), always},
-		{regexp.MustCompile(`\b(?:mysql\w*|mariadb|sshpass|mongo\w*)\b.* -p ?(?P<secret>\S+)`), always},
-		{regexp.MustCompile(`\bredis-cli\b.* -a (?P<secret>\S+)`), always},
+		{regexp.MustCompile(`\b(?:mysql\w*|mariadb|sshpass|mongo\w*)\b.*? -p ?(?P<secret>\S+)`), always},
+		{regexp.MustCompile(`\bredis-cli\b.*? -a (?P<secret>\S+)`), always},
+		{regexp.MustCompile(`(?P<secret>[\w+-]{20,})`), func(_, word string) bool { return isRandom(word) }},
 	}
-	for _, pattern := range []string{
+}
+
+// A setting is a way to write a name and its value. The two are matched apart, since a harmless value may hold other settings.
+type setting struct{ name, value *regexp.Regexp }
+
+func settingForms() (forms []setting) {
+	const (
+		name   = `([A-Za-z_][\w.-]*)`
+		quoted = `\\"[^"]*"|"(?:\\.|[^"\\])*"|'[^']*'`
+		start  = `(?m)^[ \t]*(?:- |-D|--?|export )?["']?`
+	)
+	for _, form := range [][2]string{
 		// A variable in a manifest that a string holds.
-		`\bname["']?\s*[:=]\s*["']?` + name + `["']?,?\s*["']?value["']?\s*[:=]\s*(?P<secret>` + quoted + `|[^\n]+)`,
+		{`\bname["']?\s*[:=]\s*["']?` + name + `["']?,?\s*["']?value["']?\s*[:=]\s*`, `(` + quoted + `|[^\n]+)`},
 		// A setting with a line to itself may have spaces in its value.
-		start + name + `["']?[ \t]*[:=][ \t]*(?P<secret>[^\r\n]+)`,
-		start + name + `[ \t]+(?P<secret>` + quoted + `|[^\s\\]\S*);?\r?$`,
-		name + `\\?["']?[ \t]*(?:=>|[:=])[ \t]*(?P<secret>` + quoted + `|(?:Bearer |Basic )?[^\s&;"']+)`,
-		`(?:^|[\s"'])--?` + name + `["']?(?:,\s*|\s+(?:- |\\\s+)?)(?P<secret>` + quoted + `|[^\s-]\S*)`,
-		`<` + name + `>(?P<secret>[^<]+)<`,
+		{start + name + `["']?[ \t]*[:=][ \t]*`, `([^\r\n]+)`},
+		{start + name + `[ \t]+`, `(` + quoted + `|[^\s\\]\S*);?\r?(\n|$)`},
+		{name + `\\?["']?[ \t]*(?:=>|[:=])[ \t]*`, `(` + quoted + `|(?:Bearer |Basic )?[^\s&;"']+)`},
+		{`\B--?` + name + `["']?(?:,\s*|\s+(?:- |\\\s+)?)`, `(` + quoted + `|[^\s-]\S*)`},
+		{`<` + name + `>`, `([^<]+)<`},
 	} {
-		rules = append(rules, rule{regexp.MustCompile(pattern), named})
+		forms = append(forms, setting{regexp.MustCompile(form[0]), regexp.MustCompile("^" + form[1])})
 	}
-	return append(rules, rule{regexp.MustCompile(`(?P<secret>[\w+-]{20,})`), func(_, word string) bool { return isRandom(word) }})
+	return forms
 }
 
 // Addresses hides only the credentials in URLs, and so suits a sentence, in which "token: missing" is no setting.
@@ -71,38 +78,52 @@ func (m *Mask) Addresses(text string) string { return m.follow(m.addresses, text
 
 // Text hides the credentials in a value, a command line or a configuration file.
 func (m *Mask) Text(text string) string {
-	return m.Addresses(m.follow(m.settings, m.blocks(text)))
+	return m.Addresses(m.follow(m.shapes, m.named(m.blocks(text))))
+}
+
+// span is a part of a text.
+type span struct{ start, end int }
+
+// cover hides spans that are in order, but for those that overlap an earlier one or are hidden already.
+func (m *Mask) cover(text string, spans []span) string {
+	var public strings.Builder
+	done := 0
+	for _, s := range spans {
+		if secret := text[s.start:s.end]; s.start >= done && !strings.HasPrefix(secret, "(hidden") {
+			public.WriteString(text[done:s.start] + m.hide(secret))
+			done = s.end
+		}
+	}
+	return public.String() + text[done:]
 }
 
 func (m *Mask) follow(rules []rule, text string) string {
 	for _, r := range rules {
-		var public strings.Builder
-		done := 0
-		for from := 0; from < len(text); {
-			match := r.pattern.FindStringSubmatchIndex(text[from:])
-			if match == nil {
-				break
-			}
-			group := func(name string) (start, end int) {
-				if i := r.pattern.SubexpIndex(name); i >= 0 && match[2*i] >= 0 {
-					return from + match[2*i], from + match[2*i+1]
-				}
-				return 0, 0
-			}
-			nameStart, nameEnd := group("name")
-			start, end := group("secret")
-			switch secret := text[start:end]; {
-			case !strings.HasPrefix(secret, "(hidden") && r.when(text[nameStart:nameEnd], secret):
-				public.WriteString(text[done:start] + m.hide(secret))
-				done, from = end, max(end, from+1)
-			case nameEnd > 0 && nameEnd <= start:
-				// The value of a harmless setting may hold other settings.
-				from = start
-			default:
-				from += match[1]
+		var found []span
+		for _, match := range r.pattern.FindAllStringSubmatchIndex(text, -1) {
+			i := 2 * r.pattern.SubexpIndex("secret")
+			if name := r.pattern.ExpandString(nil, "$name", text, match); r.when(string(name), text[match[i]:match[i+1]]) {
+				found = append(found, span{match[i], match[i+1]})
 			}
 		}
-		text = public.String() + text[done:]
+		text = m.cover(text, found)
+	}
+	return text
+}
+
+// named hides the value of each setting that has a credential's name.
+func (m *Mask) named(text string) string {
+	for _, form := range m.settings {
+		var found []span
+		for _, match := range form.name.FindAllStringSubmatchIndex(text, -1) {
+			if len(found) > 0 && match[1] < found[len(found)-1].end || !m.Names(text[match[2]:match[3]]) {
+				continue
+			}
+			if value := form.value.FindStringSubmatchIndex(text[match[1]:]); value != nil {
+				found = append(found, span{match[1], match[1] + value[3]})
+			}
+		}
+		text = m.cover(text, found)
 	}
 	return text
 }
