@@ -25,15 +25,18 @@ type switchCommand struct {
 	// setting is empty for resume.
 	setting, done string
 
-	all            bool
+	all, freeze    bool
 	stateNamespace string
 }
 
 func newPause(e *env) *cobra.Command {
-	return (&switchCommand{
+	s := &switchCommand{
 		name: "pause", short: "Stop every change to a workload, at admission too",
 		setting: pause.Paused, done: "Paused %s. Running pods keep their size, and new ones start as their template says.",
-	}).command(e)
+	}
+	cmd := s.command(e)
+	cmd.Flags().BoolVar(&s.freeze, "freeze", false, "start new pods at the size that the running ones have, not the template's")
+	return cmd
 }
 
 func newResume(e *env) *cobra.Command {
@@ -67,17 +70,20 @@ func (s *switchCommand) run(ctx context.Context, e *env, args []string) error {
 	case s.all && *e.connection.Namespace != "":
 		return errors.New("--all means the whole cluster: leave out --namespace, or name a workload")
 	}
+	if s.freeze {
+		s.setting, s.done = pause.Frozen, "Froze %s. Running pods keep their size, and new ones start at that size too."
+	}
 	api, err := e.client()
 	if err != nil {
 		return err
 	}
-	key, subject := pause.All, "the whole cluster"
+	key, subject, namespace, argument := pause.All, "the whole cluster", metav1.NamespaceAll, "--all"
 	if !s.all {
 		ref, err := e.findOwner(ctx, api, args[0], s.setting != "")
 		if err != nil {
 			return err
 		}
-		key, subject = pause.Key(ref), ref.String()+" in "+ref.Namespace
+		key, subject, namespace, argument = pause.Key(ref), ref.String()+" in "+ref.Namespace, ref.Namespace, args[0]+" -n "+ref.Namespace
 	}
 	wasSet, left, err := s.flip(ctx, api, key)
 	switch {
@@ -91,6 +97,9 @@ func (s *switchCommand) run(ctx context.Context, e *env, args []string) error {
 		fmt.Fprintf(e.ErrOut, "There was no pause on %s.\n", subject)
 	default:
 		fmt.Fprintf(e.ErrOut, s.done+"\n", subject)
+	}
+	if s.setting == pause.Paused || s.setting == pause.Frozen {
+		s.warn(ctx, e, namespace, key, argument)
 	}
 	return nil
 }
@@ -147,10 +156,15 @@ func (e *env) findOwner(ctx context.Context, api client.Client, argument string,
 	}
 	object := &metav1.PartialObjectMetadata{}
 	object.SetGroupVersionKind(kind)
-	if err := api.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object); mustExist && apierrors.IsNotFound(err) {
+	goBetween := kind.Kind == "ReplicaSet" || kind.Kind == "Job"
+	// A pause may be urgent, so a failed read stops it only where the answer decides what it covers.
+	switch err := api.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object); {
+	case apierrors.IsNotFound(err) && mustExist:
 		return ref, fmt.Errorf("there is no %s in namespace %s", ref, namespace)
+	case client.IgnoreNotFound(err) != nil && goBetween:
+		return ref, fmt.Errorf("reading whether something owns %s: %w", ref, err)
 	}
-	if owner := metav1.GetControllerOf(object); owner != nil && (kind.Kind == "ReplicaSet" || kind.Kind == "Job") {
+	if owner := metav1.GetControllerOf(object); owner != nil && goBetween {
 		return ref, fmt.Errorf("%s is sized as a part of %s/%s: name that", ref, owner.Kind, owner.Name)
 	}
 	return ref, nil

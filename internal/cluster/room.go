@@ -17,10 +17,11 @@ type node struct {
 	metav1.ObjectMeta
 	allocatable compute.Amounts
 	autoscaled  bool
+	kubelet     string
 }
 
 func nodeOf(n *corev1.Node) *node {
-	kept := &node{ObjectMeta: identity(n), allocatable: compute.AmountsOf(n.Status.Allocatable)}
+	kept := &node{ObjectMeta: identity(n), allocatable: compute.AmountsOf(n.Status.Allocatable), kubelet: n.Status.NodeInfo.KubeletVersion}
 	for key := range n.Labels {
 		kept.autoscaled = kept.autoscaled || strings.HasPrefix(key, "karpenter.sh/")
 	}
@@ -33,6 +34,22 @@ func (v *View) largestNode() (largest compute.Amounts, karpenter bool) {
 		largest, karpenter = largest.Max(n.allocatable), karpenter || n.autoscaled
 	}
 	return largest, karpenter
+}
+
+// Kubelets gives the kubelet's version, by node, for the pods that have a container down.
+func (v *View) Kubelets(pods []*workload.Pod) (versions map[string]string) {
+	for _, pod := range pods {
+		if !slices.ContainsFunc(pod.Containers, func(c workload.Container) bool { return !c.Running && c.Role != workload.Init }) {
+			continue
+		}
+		if n, exists := get[*node](v.nodes, pod.Node); exists {
+			if versions == nil {
+				versions = map[string]string{}
+			}
+			versions[pod.Node] = n.kubelet
+		}
+	}
+	return versions
 }
 
 // Room is what a pod in a namespace is allowed.

@@ -54,6 +54,15 @@ func (r Resource) Amount(q resource.Quantity) int64 {
 	}
 }
 
+// AmountWithin is Amount for an upper bound, which must not be rounded up.
+func (r Resource) AmountWithin(bound resource.Quantity) int64 {
+	amount := r.Amount(bound)
+	if amount > 1 && bound.Cmp(r.Quantity(amount)) < 0 {
+		return amount - 1
+	}
+	return amount
+}
+
 // Quantity converts millicores or bytes to a quantity.
 func (r Resource) Quantity(amount int64) resource.Quantity {
 	if r == CPU {
@@ -76,6 +85,9 @@ func (r Resource) RoundUp(amount int64) int64 {
 	grain := r.grain(amount)
 	return (amount + grain - 1) / grain * grain
 }
+
+// WholeCores rounds millicores up to whole cores.
+func WholeCores(millicores int64) int64 { return (millicores + Core - 1) / Core * Core }
 
 func (r Resource) grain(amount int64) int64 {
 	switch {
@@ -102,6 +114,11 @@ type Amounts [2]int64
 // AmountsOf picks CPU and memory out of a resource list.
 func AmountsOf(list corev1.ResourceList) Amounts {
 	return Amounts{CPU.Amount(list[corev1.ResourceCPU]), Memory.Amount(list[corev1.ResourceMemory])}
+}
+
+// AmountsWithin is AmountsOf for upper bounds.
+func AmountsWithin(bounds corev1.ResourceList) Amounts {
+	return Amounts{CPU.AmountWithin(bounds[corev1.ResourceCPU]), Memory.AmountWithin(bounds[corev1.ResourceMemory])}
 }
 
 // List gives the amounts that are set, or nil if none is.
@@ -149,6 +166,11 @@ func (s Size) Requirements() corev1.ResourceRequirements {
 
 // Ceiling is the limit, or Unbounded where there is none.
 func (s Size) Ceiling(r Resource) int64 { return OrUnbounded(s.Limit[r]) }
+
+// Differs reports whether the request or the limit of a resource is another in other.
+func (s Size) Differs(other Size, r Resource) bool {
+	return s.Request[r] != other.Request[r] || s.Limit[r] != other.Limit[r]
+}
 
 // Below reports whether any request or limit of s is tighter than other's.
 func (s Size) Below(other Size) bool {

@@ -30,7 +30,7 @@ func (l *leader) carryOut(ctx context.Context, w *cluster.Workload, m *memory, c
 	pod, changes := move.Pod, plan.Describe(move.Pod, move.Pod.Sizes(), move.Sizes)
 	var failure *plan.Hold
 	if move.Way == plan.Evict {
-		failure = l.evict(ctx, w.Namespace, pod, false)
+		failure = l.evict(ctx, w.Namespace, pod)
 		l.meters.evictions.count(failure == nil)
 		if failure == nil {
 			l.events.onPod(claim, w, pod, "Evicted", "to come back at its new size", changes)
@@ -101,13 +101,11 @@ func resizeFailure(pod *workload.Pod, err error) *plan.Hold {
 	}
 }
 
-func (l *leader) evict(ctx context.Context, namespace string, pod *workload.Pod, dryRun bool) *plan.Hold {
+// evict takes a dry run as an option of the request. One inside the Eviction is hidden from admission webhooks, which may act on it.
+func (l *leader) evict(ctx context.Context, namespace string, pod *workload.Pod, options ...client.SubResourceCreateOption) *plan.Hold {
 	meta := metav1.ObjectMeta{Namespace: namespace, Name: pod.Name}
 	eviction := &policyv1.Eviction{ObjectMeta: meta, DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}}}
-	if dryRun {
-		eviction.DeleteOptions.DryRun = []string{metav1.DryRunAll}
-	}
-	switch err := l.api.SubResource("eviction").Create(ctx, &corev1.Pod{ObjectMeta: meta}, eviction); {
+	switch err := l.api.SubResource("eviction").Create(ctx, &corev1.Pod{ObjectMeta: meta}, eviction, options...); {
 	case err == nil:
 		return nil
 	case apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) && !pod.Ready:

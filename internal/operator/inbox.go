@@ -23,13 +23,15 @@ type inbox struct {
 	news       []podNews
 }
 
-// podNews is an OOM kill, or else the end of a Job's pod.
+// podNews is a kill, an eviction for memory, or else the end of a Job's pod.
 type podNews struct {
 	pod       *cluster.Pod
 	container string
 	kill      *usage.Kill
 	// found marks a kill that was there when the pod was first seen, and so may be on record already.
 	found bool
+	// evicted marks an eviction, for which no container need be to blame.
+	evicted bool
 }
 
 func newInbox() *inbox { return &inbox{woken: make(chan struct{}, 1), namespaces: map[string]bool{}} }
@@ -75,21 +77,29 @@ func (in *inbox) podChanged(before, after *cluster.Pod) {
 	if after == nil {
 		return
 	}
+	if before != nil && before.UID != after.UID {
+		before = nil
+	}
+	if !after.Model.EvictedAt.IsZero() && after.Model.Finished && (before == nil || !before.Model.Finished) {
+		in.post(podNews{pod: after, evicted: true})
+		in.wake(after.Namespace)
+	}
 	for i := range after.Model.Containers {
 		c := &after.Model.Containers[i]
-		if !c.OOMKilled || c.Role == workload.Init {
+		if c.Exit == workload.OtherExit || c.Role == workload.Init {
 			continue
 		}
 		limit, found := c.Actual.Ceiling(compute.Memory), true
-		if before != nil && before.UID == after.UID {
+		if before != nil {
 			was := &before.Model.Containers[i]
-			if was.OOMKilled && was.LastExit.Equal(c.LastExit) {
+			// A pod may end a moment after the kill that ends it.
+			if found = was.Exit == c.Exit && was.LastExit.Equal(c.LastExit); found && before.Model.Finished == after.Model.Finished {
 				continue
 			}
 			// A resize may arrive in the same update as the kill that came before it.
-			limit, found = min(limit, was.Actual.Ceiling(compute.Memory)), false
+			limit = min(limit, was.Actual.Ceiling(compute.Memory))
 		}
-		if limit == compute.Unbounded {
+		if limit == compute.Unbounded || c.Exit == workload.Evicted {
 			limit = 0
 		}
 		in.post(podNews{pod: after, container: c.Name, kill: &usage.Kill{Time: c.LastExit, Limit: limit}, found: found})

@@ -1,7 +1,6 @@
 package operator
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -11,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/plan"
 	"github.com/snug-k8s/snug/internal/usage"
 	"github.com/snug-k8s/snug/internal/workload"
@@ -33,6 +31,7 @@ func (m *memory) learn(w *cluster.Workload, rounds map[string]*usage.Round) {
 		history.Add(*round)
 		m.unsaved = true
 	}
+	m.proveRaises(w, rounds)
 
 	m.unseen = ""
 	for _, pod := range w.Pods {
@@ -79,38 +78,12 @@ func (l *leader) learnFromPods(ctx context.Context, now time.Time) {
 		case errors.Is(err, workload.SkipOwnerNotSeen) && now.Sub(news.pod.Model.Created) < ownerWait:
 			l.inbox.post(news)
 		case err != nil:
-		case news.kill != nil:
-			if !news.found {
-				l.meters.kills.Inc()
-			}
-			l.store.open(ctx, chain.Workload().Ref).addKill(news)
+		case news.kill != nil || news.evicted:
+			l.learnTrouble(ctx, l.store.open(ctx, chain.Workload().Ref), news)
 		case chain.Periodic():
 			l.store.open(ctx, chain.Workload().Ref).endRun(news.pod.Model)
 		}
 	}
-}
-
-func (m *memory) addKill(news podNews) {
-	history, kill, pod := m.History(news.container), *news.kill, news.pod.Model
-	known, _ := history.Kill()
-	// It may come with a limit that was raised in answer to it.
-	if news.found && !kill.Time.After(known.Time) {
-		return
-	}
-	// A Job tries again in a new pod.
-	kill.Pod = string(cmp.Or(pod.Job, pod.UID))
-	if c := pod.Container(news.container); kill.Limit == 0 && history.Last().IsZero() && c != nil {
-		// With no samples to rise from, the request is the one amount that is known to have been too little.
-		kill.Limit = c.Actual.Request[compute.Memory]
-	}
-	before := *history
-	if history.AddKill(kill); *history == before {
-		return
-	}
-	// A crash loop repeats what is stored already.
-	sameAnswer := func(a, b usage.Verdict) bool { return a.Cause == b.Cause && a.Limit == b.Limit }
-	m.unsaved = true
-	m.urgent = m.urgent || kill.Time.Sub(known.Time) > saveEvery || !slices.EqualFunc(before.Verdicts(), history.Verdicts(), sameAnswer)
 }
 
 // endRun counts a run that ended before it was sampled, once for all of its Job's pods.

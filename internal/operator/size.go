@@ -6,9 +6,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/snug-k8s/snug/internal/cluster"
 	"github.com/snug-k8s/snug/internal/plan"
+	"github.com/snug-k8s/snug/internal/workload"
 )
 
 // outcome is how a pass left a workload.
@@ -41,7 +43,11 @@ func (l *leader) size(ctx context.Context, w *cluster.Workload, m *memory, autho
 		o.holds = m.holds
 		return o
 	}
-	p, before := l.decide(ctx, o), m.Plan
+	if m.Plan.Step == nil {
+		m.died = nil
+	}
+	p := l.decide(ctx, o)
+	before := m.Plan
 	m.Plan = p.State
 	acts := len(p.Moves) > 0
 	switch mustSave := m.mustSave(acts || m.Plan.Applied != nil || before.Applied != nil); {
@@ -60,10 +66,14 @@ func (l *leader) size(ctx context.Context, w *cluster.Workload, m *memory, autho
 }
 
 func (l *leader) decide(ctx context.Context, o *outcome) plan.Plan {
-	subject, circumstances := l.view.Subject(o.workload, o.memory.Record, o.authority.Policy()), l.circumstances(o)
+	circumstances := l.circumstances(o)
+	if circumstances.Revert {
+		l.recoverTemplates(ctx, o.workload, o.memory)
+	}
+	subject := l.view.Subject(o.workload, o.memory.Record, o.authority.Policy())
 	p := plan.Decide(subject, circumstances)
 	if move, disruptive := p.Disruptive(); disruptive {
-		if circumstances.NoDisruption = l.mayDisrupt(ctx, o.workload.Namespace, move); circumstances.NoDisruption != nil {
+		if circumstances.NoDisruption = l.mayDisrupt(ctx, o.workload.Ref, &p.State, move); circumstances.NoDisruption != nil {
 			p = plan.Decide(subject, circumstances)
 		}
 	}
@@ -75,8 +85,10 @@ func (l *leader) decide(ctx context.Context, o *outcome) plan.Plan {
 
 // commit stores a plan's state, and returns what may then be done: the plan, or nothing.
 func (l *leader) commit(ctx context.Context, m *memory, p plan.Plan, before plan.State) plan.Plan {
+	// After a conflict, the memory holds the other writer's record, whose plan must stand.
+	own := m.Record
 	if err := l.store.save(ctx, m); err != nil {
-		m.Plan.Applied, m.Plan.Step, m.Plan.Disruption = before.Applied, before.Step, before.Disruption
+		own.Plan = before
 		return plan.Plan{Holds: plan.Holds{*plan.Holdf(plan.RecordUnusable, "nothing changes: %v", err)}}
 	}
 	return p
@@ -96,12 +108,13 @@ func (l *leader) enact(ctx context.Context, o *outcome, p plan.Plan) {
 func (l *leader) circumstances(o *outcome) plan.Circumstances {
 	c := plan.Circumstances{
 		Now: l.Clock.Now(), Settle: l.Settle, MinHistory: l.MinHistory, Server: l.view.Facts().Server,
-		Blind: o.blind, Halt: o.authority.Halt, Revert: o.authority.Revert,
+		Blind: o.blind, Halt: o.authority.Halt, Revert: o.authority.Revert, Freeze: o.authority.Frozen,
+		Kubelets: l.view.Kubelets(o.workload.Pods), Died: o.memory.died,
 	}
 	if l.DryRun {
-		c.Halt, c.Revert = plan.Holdf(plan.DryRun, "this is a dry run"), false
+		c.Halt, c.Revert, c.Freeze = plan.Holdf(plan.DryRun, "this is a dry run"), false, false
 	} else if l.RecommendOnly {
-		c.Halt, c.Revert = recommendOnlyHold("pod"), false
+		c.Halt, c.Revert, c.Freeze = recommendOnlyHold("pod"), false, false
 	}
 	return c
 }
@@ -110,7 +123,7 @@ func (l *leader) circumstances(o *outcome) plan.Circumstances {
 const warmUpCycles = 2
 
 // mayDisrupt asks what a plan can't know, and only once it wants to disrupt a pod.
-func (l *leader) mayDisrupt(ctx context.Context, namespace string, move plan.Move) *plan.Hold {
+func (l *leader) mayDisrupt(ctx context.Context, ref workload.Ref, state *plan.State, move plan.Move) *plan.Hold {
 	switch {
 	case l.Clock.Since(l.started) < warmUpCycles*l.Interval:
 		return plan.Holdf(plan.Settling, "snug has only just started, and disrupts nothing yet")
@@ -118,12 +131,16 @@ func (l *leader) mayDisrupt(ctx context.Context, namespace string, move plan.Mov
 		return plan.Holdf(plan.Budget, "the cluster-wide budget of %d disruptions at a time is used up (--max-disruptions)", l.MaxDisruptions)
 	}
 	if move.Way == plan.Evict {
-		if err := l.hook.Probe(ctx, namespace); err != nil {
+		// The plan has waited for the webhook's replicas. This one's view tells whether watches lag by more.
+		if stored, exists := l.view.Stored(ref); !exists || stored.Err != nil || !stored.Record.Plan.AdmitsLike(state) {
+			return plan.WebhookLags()
+		}
+		if err := l.hook.Probe(ctx, ref.Namespace); err != nil {
 			return plan.Holdf(plan.WebhookDown, "no pod is evicted, since its replacement would not be sized: %v", err)
 		}
 	}
 	// A restart takes a pod away as an eviction does, so it asks the PodDisruptionBudget too.
-	return l.evict(ctx, namespace, move.Pod, true)
+	return l.evict(ctx, ref.Namespace, move.Pod, client.DryRunAll)
 }
 
 // announce makes an event of each hold that is new.

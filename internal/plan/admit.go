@@ -15,12 +15,7 @@ import (
 // container, since any of them may be resized later.
 func Admit(pod *workload.Pod, p *policy.Policy, state *State, room Room, server Abilities, now time.Time) map[string]workload.Admission {
 	// Defaults come first, since the server adds them to a sidecar that was injected just now.
-	pod = asNew(pod)
-	for i := range pod.Containers {
-		c := &pod.Containers[i]
-		c.Original = room.withDefaults(c.Original)
-		c.Spec = c.Original
-	}
+	pod = room.asAdmitted(pod)
 	if share := state.QuotaShare; share != nil && room.Quota != nil {
 		room.Quota = &compute.Size{Request: room.Quota.Request.Min(share.Request), Limit: room.Quota.Limit.Min(share.Limit)}
 	}
@@ -43,7 +38,7 @@ func Admit(pod *workload.Pod, p *policy.Policy, state *State, room Room, server 
 	}
 	admissions := map[string]workload.Admission{}
 	for i, c := range pod.Containers {
-		admission := workload.Admission{Template: c.Original, Sized: sized[i]}
+		admission := workload.Admission{Template: c.Original, Sized: sized[i], Revision: pod.Revision}
 		if boosted[i].Request != sized[i].Request {
 			admission.Boosted = &boosted[i]
 		}
@@ -91,6 +86,9 @@ func boost(pod *workload.Pod, sized []compute.Size, fitting Fitting) []compute.S
 			continue
 		}
 		boosted := rules.Boost.Apply(request)
+		if hasWholeCores(pod, c, r) && request%compute.Core == 0 {
+			boosted = compute.WholeCores(boosted)
+		}
 		if rules.Resource[r].Limit == snugv1.LimitKeep {
 			boosted = min(boosted, sized[i].Ceiling(r))
 		} else {

@@ -3,13 +3,9 @@ package plan
 import (
 	"cmp"
 	"slices"
-	"time"
-
-	corev1 "k8s.io/api/core/v1"
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/compute"
-	"github.com/snug-k8s/snug/internal/policy"
 	"github.com/snug-k8s/snug/internal/workload"
 )
 
@@ -34,8 +30,12 @@ func (c choice) shrinks() bool {
 	return false
 }
 
-// choose prefers a resize, and evicts only for what a resize can't do.
 func (p *planner) choose(pod *workload.Pod, targets Targets, onlyRaise bool) choice {
+	return p.replaceIfRaiseFailed(p.chooseWay(pod, targets, onlyRaise))
+}
+
+// chooseWay prefers a resize, and evicts only for what a resize can't do.
+func (p *planner) chooseWay(pod *workload.Pod, targets Targets, onlyRaise bool) choice {
 	own := pod.Sizes()
 	anew := slices.Clone(p.fitAsNew(pod, targets).Sizes)
 	for i, c := range pod.Containers {
@@ -50,12 +50,9 @@ func (p *planner) choose(pod *workload.Pod, targets Targets, onlyRaise bool) cho
 	case p.Policy.Mode == snugv1.ModeInitial:
 		missed.hold = Holdf(NewPodsOnly, "mode Initial leaves running pods as they are")
 		return missed
-	case !meets(p.Policy.Only, own, anew) && !pod.Resizing():
-		missed.hold = Holdf(WrongWay, "the change doesn't meet the eviction requirements")
-		return missed
 	}
 
-	protection := cmp.Or(p.onlyFollows(pod, anew, onlyRaise), p.protection(pod))
+	protection := cmp.Or(p.onlyFollows(pod, anew, onlyRaise), p.protection(pod), p.wrongWay(pod, anew))
 	mustGo := false
 	// A pod that can't be spared is resized even under Recreate.
 	if p.Policy.Resizes() || protection != nil && protection.Reason == TooFewPods {
@@ -99,15 +96,10 @@ func (p *planner) chooseResize(pod *workload.Pod, targets Targets, onlyRaise boo
 		fit = fitting.Fit(pod)
 	}
 	if refused {
-		stay.hold = &refusal.Hold
-		noRoom := refusal.Reason == ResizeInfeasible || refusal.Reason == ResizeDeferred
-		if total := pod.Total(fit.Sizes).Request; noRoom && total.Max(refusal.Request) == total {
-			fitting.KeepRequests = true
-			fit = fitting.Fit(pod)
-		}
+		stay.hold, fit = &refusal.Hold, refusal.avoid(fitting, pod, fit)
 	}
 	switch {
-	case slices.Equal(fit.Sizes, own) && pod.Resizing():
+	case pod.Resizing() && (slices.Equal(fit.Sizes, own) || refusal.Reason == ResizeInfeasible):
 		return p.awaitKubelet(pod, protection)
 	case slices.Equal(fit.Sizes, own) && len(fit.Binds) > 0:
 		stay.hold = cmp.Or(stay.hold, Holdf(fit.Binds[0].Reason, "container %s: %s", fit.Binds[0].Container, fit.Binds[0].Message))
@@ -124,39 +116,6 @@ func (p *planner) chooseResize(pod *workload.Pod, targets Targets, onlyRaise boo
 
 func (p *planner) inPlace(targets Targets) *Fitting {
 	return &Fitting{Policy: &p.Policy, Targets: targets, Room: p.shared, InPlace: true, KeepMemoryLimit: !p.Server.LowerMemoryLimit}
-}
-
-// awaitKubelet handles a pod whose spec is right but not in force.
-func (p *planner) awaitKubelet(pod *workload.Pod, protection *Hold) (_ choice, stuck bool) {
-	wait := choice{Move: Move{Pod: pod, Sizes: pod.Sizes()}}
-	patience, since := min(p.Settle, 5*time.Minute), pod.Resize.Since
-	switch pod.Resize.State {
-	case workload.ResizeInfeasible:
-		// An HPA divides by the spec, so a wish that will never come true is withdrawn.
-		wait.hold, patience = Holdf(ResizeInfeasible, "the node of pod %s can never fit the resize: %s", pod.Name, pod.Resize.Message), 0
-		wait.withdraws = true
-	case workload.ResizeDeferred:
-		// After an OOM kill, or behind a rise with the day, the higher limit can go ahead alone.
-		wait.hold = Holdf(ResizeDeferred, "the node of pod %s has no room for the resize yet", pod.Name)
-		wait.withdraws = pod.QoS(wait.Sizes) != corev1.PodQOSGuaranteed && slices.ContainsFunc(pod.Containers, func(c workload.Container) bool {
-			return (c.OOMKilled || p.riseDeferred(pod)) && c.Spec.Limit[compute.Memory] > c.Actual.Limit[compute.Memory]
-		})
-	case workload.ResizeError:
-		// The kubelet won't lower a limit under use with page cache, and fails the CPU part with it.
-		wait.hold = Holdf(ResizeError, "the kubelet failed to resize pod %s: %s", pod.Name, pod.Resize.Message)
-		wait.withdraws = p.passed(since, patience) && slices.ContainsFunc(pod.Containers, func(c workload.Container) bool {
-			return c.Spec.Ceiling(compute.Memory) < c.Actual.Limit[compute.Memory]
-		})
-	default:
-		wait.hold, patience, since = Holdf(Resizing, "waiting for the kubelet to finish a resize"), 12*patience, p.State.ResizedAt
-		if p.passed(since, patience) {
-			wait.hold = Holdf(ResizeError, "the kubelet has not finished resizing pod %s", pod.Name)
-		}
-	}
-	if wait.withdraws = wait.withdraws && (!p.Policy.Evicts() || protection != nil); wait.withdraws {
-		wait.Way, wait.Sizes = Resize, actualSizes(pod)
-	}
-	return wait, patience == 0 || p.passed(since, patience)
 }
 
 func (p *planner) cannotResize(pod *workload.Pod) *Hold {
@@ -177,37 +136,11 @@ func (s *Subject) unresizable(pod *workload.Pod) *Hold {
 		if c.Running && !c.ReportsSize {
 			return Holdf(ResizeUnsupported, "the node of pod %s can't resize in place", pod.Name)
 		}
-		if s.Room.withDefaults(c.Spec) != c.Spec {
+		if s.Room.withDefaults(c.Spec, c.Written) != c.Spec {
 			return Holdf(LimitRange, "a resize would give container %s the defaults of a LimitRange that is newer than its pod", c.Name)
 		}
 	}
 	return nil
-}
-
-// protection says why a pod may be neither evicted nor restarted.
-func (p *planner) protection(pod *workload.Pod) *Hold {
-	switch {
-	case pod.Job != "":
-		return Holdf(JobRunning, "a running Job's pods are not disrupted; the next run starts at the new size")
-	case pod.DoNotDisrupt != "":
-		return Holdf(DoNotDisrupt, "pods are marked %s", pod.DoNotDisrupt)
-	case len(p.live) < p.Policy.MinReplicas && !downForMemory(pod):
-		return Holdf(TooFewPods, "with fewer than %d replicas, no pod is evicted or restarted", p.Policy.MinReplicas)
-	default:
-		return nil
-	}
-}
-
-// killedLately is true after an OOM kill that no resize has answered yet.
-func (p *planner) killedLately(pod *workload.Pod) bool {
-	return slices.ContainsFunc(pod.Containers, func(c workload.Container) bool {
-		return c.OOMKilled && c.LastExit.After(p.State.ResizedAt) && !p.passed(c.LastExit, p.startGrace())
-	})
-}
-
-// downForMemory is true for a pod that a disruption can only help.
-func downForMemory(pod *workload.Pod) bool {
-	return !pod.Ready && slices.ContainsFunc(pod.Containers, func(c workload.Container) bool { return c.OOMKilled && !c.Running })
 }
 
 func restarts(pod *workload.Pod, sizes []compute.Size) bool {
@@ -229,21 +162,6 @@ func farOff(from, to []compute.Size, onlyRises bool) bool {
 			if far(from[i].Request[r], to[i].Request[r]) || far(from[i].Ceiling(r), to[i].Ceiling(r)) {
 				return true
 			}
-		}
-	}
-	return false
-}
-
-// meets reports whether some container's change goes every required way.
-func meets(required []policy.Direction, from, to []compute.Size) bool {
-	for i := range from {
-		unmet := func(d policy.Direction) bool {
-			return !slices.ContainsFunc(d.Resources, func(r compute.Resource) bool {
-				return from[i].Request[r] == 0 || from[i].Request[r] != to[i].Request[r] && d.Up == (to[i].Request[r] > from[i].Request[r])
-			})
-		}
-		if len(required) == 0 || from[i] != to[i] && !slices.ContainsFunc(required, unmet) {
-			return true
 		}
 	}
 	return false

@@ -21,12 +21,16 @@ type Circumstances struct {
 	// Settle is the wait after each part of a shrink. MinHistory is the first wait after one that hurt.
 	Settle, MinHistory time.Duration
 	Server             Abilities
+	// Kubelets holds the version, by node, for the pods that have a container down.
+	Kubelets map[string]string
+	// Died holds pods that ended for lack of memory. They may be gone by now.
+	Died []*workload.Pod
 
 	// Blind says why usage is not current. Nothing shrinks then.
 	Blind *Hold
-	// Halt says why nothing may change, and Revert puts the template's values back first.
-	Halt   *Hold
-	Revert bool
+	// Halt says why nothing may change. Revert puts the template's values back first, and under Freeze new pods are still sized.
+	Halt           *Hold
+	Revert, Freeze bool
 	// NoDisruption says why no pod may be evicted or restarted.
 	NoDisruption *Hold
 }
@@ -76,7 +80,12 @@ type planner struct {
 	Subject
 	Circumstances
 	plan Plan
-	live []*workload.Pod
+	// stored is the State as the webhook may know it.
+	stored *State
+	live   []*workload.Pod
+	sets   map[types.UID]replicaSet
+	// serving is the controller of the pod that has run longest.
+	serving types.UID
 	// shared is the Room with each pod's share of the quota.
 	shared Room
 	fits   recentFits
@@ -84,7 +93,7 @@ type planner struct {
 
 // Decide plans one pass over a workload. It changes none of its inputs.
 func Decide(subject Subject, circumstances Circumstances) Plan {
-	p := &planner{Subject: subject, Circumstances: circumstances}
+	p := &planner{Subject: subject, Circumstances: circumstances, stored: &subject.State}
 	p.State, p.shared = subject.State.clone(), subject.Room.shareQuota(subject.Pods)
 	p.MayMissRise = p.Blind != nil
 	p.live = slices.DeleteFunc(slices.Clone(p.Pods), func(pod *workload.Pod) bool { return !pod.Live() })
@@ -92,17 +101,17 @@ func Decide(subject Subject, circumstances Circumstances) Plan {
 	maps.DeleteFunc(p.State.Refusals, func(uid types.UID, refusal Refusal) bool {
 		return !p.Now.Before(refusal.Until) || p.pod(uid) == nil
 	})
+	maps.DeleteFunc(p.State.Raises, func(uid types.UID, _ Raise) bool { return p.pod(uid) == nil })
+	p.countSets()
 
 	p.confirmDisruption()
 	switch {
-	case p.Halt != nil && p.Revert:
-		p.hold(p.Halt)
-		p.revert()
 	case p.Halt != nil:
-		p.hold(p.Halt)
+		p.halt()
 	case p.Policy.Mode == snugv1.ModeRecommend:
 		p.State.Applied, p.State.Step = nil, nil
 		p.endBoosts()
+		p.stopFollowing()
 	default:
 		p.hold(p.Blind)
 		p.endBoosts()
@@ -111,6 +120,7 @@ func Decide(subject Subject, circumstances Circumstances) Plan {
 		p.repairUnschedulable()
 		p.movePods()
 	}
+	p.dateAdmission()
 	p.plan.State = p.State
 	return p.plan
 }
@@ -134,6 +144,7 @@ func (p *planner) add(move Move) {
 	p.plan.Moves = append(p.plan.Moves, move)
 	if move.Way != Evict {
 		p.State.ResizedAt = p.Now
+		p.noteRaise(move)
 		if _, stored := p.State.Originals[move.Pod.Revision]; !stored {
 			p.State.rememberOriginals(move.Pod)
 		}

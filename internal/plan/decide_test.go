@@ -31,6 +31,8 @@ type fleet struct {
 	// stall leaves resizes in this state, and noWebhook starts pods as the template says.
 	stall     workload.ResizeState
 	noWebhook bool
+	// stallsOn limits stall to the resizes that change this resource.
+	stallsOn *compute.Resource
 
 	start time.Time
 	made  int
@@ -92,7 +94,7 @@ func (f *fleet) run(minutes int) {
 			switch {
 			case move.Way == plan.Evict:
 				f.Pods[slices.Index(f.Pods, move.Pod)] = f.newPod()
-			case f.stall != "" && move.Sizes[0] != c.Actual:
+			case f.stall != "" && move.Sizes[0] != c.Actual && (f.stallsOn == nil || move.Sizes[0].Differs(c.Actual, *f.stallsOn)):
 				c.Spec, move.Pod.Resize = move.Sizes[0], workload.Resize{State: f.stall, Since: f.Now}
 			default:
 				c.Spec, c.Actual, move.Pod.Resize = move.Sizes[0], move.Sizes[0], workload.Resize{}
@@ -123,7 +125,7 @@ func TestAShrinkGoesInStepsOnePodFirst(t *testing.T) {
 func TestEvictionsGoOneAtATime(t *testing.T) {
 	f := newFleet(snugv1.ModeRecreate, 3, oversized())
 	f.run(120)
-	f.expect(t, "", "0 Evict 1 to 200m", "11 Evict 1 to 200m", "12 Evict 1 to 200m")
+	f.expect(t, "", "1 Evict 1 to 200m", "12 Evict 1 to 200m", "13 Evict 1 to 200m")
 }
 
 func TestARaiseIsImmediateEvenInDoubtAndBlind(t *testing.T) {
@@ -160,13 +162,15 @@ func TestHolds(t *testing.T) {
 		"unready":            {snugv1.ModeInPlace, each(func(p *workload.Pod) { p.Ready = false }), plan.Unhealthy},
 		"Initial":            {snugv1.ModeInitial, func(*fleet) {}, plan.NewPodsOnly},
 		"a Job":              {snugv1.ModeRecreate, each(func(p *workload.Pod) { p.Job = "job" }), plan.JobRunning},
-		"do not disrupt":     {snugv1.ModeRecreate, each(func(p *workload.Pod) { p.DoNotDisrupt = "mark" }), plan.DoNotDisrupt},
+		"do not disrupt":     {snugv1.ModeRecreate, each(func(p *workload.Pod) { p.DoNotDisrupt.Annotation = "mark" }), plan.DoNotDisrupt},
 		"no webhook":         {snugv1.ModeRecreate, func(f *fleet) { f.NoDisruption = plan.Holdf(plan.WebhookDown, "down") }, plan.WebhookDown},
 		"too few, on 1.30":   {snugv1.ModeRecreate, func(f *fleet) { f.Policy.MinReplicas, f.Server = 5, plan.Abilities{} }, plan.ResizeUnsupported},
 		"only upwards": {snugv1.ModeRecreate, func(f *fleet) {
 			f.Policy.Only = []policy.Direction{{Resources: []compute.Resource{compute.CPU}, Up: true}}
 		}, plan.WrongWay},
-		"a restart, do not":     {snugv1.ModeInPlace, each(func(p *workload.Pod) { p.DoNotDisrupt, p.Containers[0].RestartsOn[compute.CPU] = "mark", true }), plan.DoNotDisrupt},
+		"a restart, do not": {snugv1.ModeInPlace, each(func(p *workload.Pod) {
+			p.DoNotDisrupt.Annotation, p.Containers[0].RestartsOn[compute.CPU] = "mark", true
+		}), plan.DoNotDisrupt},
 		"maxUnavailable in use": {snugv1.ModeRecreate, func(f *fleet) { f.Pods[0].Terminating, f.Pods[1].Terminating = true, true }, plan.Budget},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -180,7 +184,9 @@ func TestHolds(t *testing.T) {
 
 func TestAShrinkThatHurtsIsTakenBackAndWaitsLongerEachTime(t *testing.T) {
 	for cause, hurt := range map[string]func(*workload.Pod, time.Time){
-		"was OOM-killed": func(p *workload.Pod, now time.Time) { p.Containers[0].LastExit, p.Containers[0].OOMKilled = now, true },
+		"was OOM-killed": func(p *workload.Pod, now time.Time) {
+			p.Containers[0].LastExit, p.Containers[0].Exit = now, workload.OOMKilled
+		},
 		"restarted":      func(p *workload.Pod, now time.Time) { p.Containers[0].LastExit = now },
 		"lost readiness": func(p *workload.Pod, now time.Time) { p.ReadyChanged = now },
 	} {
@@ -229,7 +235,7 @@ func TestEachKindOfStuckResize(t *testing.T) {
 		{snugv1.ModeInPlaceOrRecreate, workload.ResizeDeferred, "", []string{"5 Evict 1 to 2000m", "6 Evict 1 to 2000m"}},
 		{snugv1.ModeInPlaceOrRecreate, workload.ResizeError, "", []string{"5 Evict 1 to 2000m", "6 Evict 1 to 2000m"}},
 		{snugv1.ModeInPlaceOrRecreate, workload.ResizeInProgress, "", []string{"60 Evict 1 to 2000m", "61 Evict 1 to 2000m"}},
-		{snugv1.ModeInPlaceOrRecreate, workload.ResizeInfeasible, "", []string{"1 Evict 1 to 2000m", "2 Evict 1 to 2000m"}},
+		{snugv1.ModeInPlaceOrRecreate, workload.ResizeInfeasible, "", []string{"1 Resize 2 to 800m", "2 Evict 1 to 2000m", "3 Evict 1 to 2000m"}},
 	} {
 		t.Run(fmt.Sprint(tc.mode, tc.stall), func(t *testing.T) {
 			f := newFleet(tc.mode, 2, oversized())
@@ -257,15 +263,15 @@ func TestEvictionsStopWhenAPodComesBackUnchanged(t *testing.T) {
 	f := newFleet(snugv1.ModeRecreate, 4, oversized())
 	f.noWebhook = true
 	f.run(300)
-	f.expect(t, plan.CameBackUnchanged, "0 Evict 1 to 200m")
+	f.expect(t, plan.CameBackUnchanged, "1 Evict 1 to 200m")
 }
 
 func TestALonePodThatIsDownForMemoryMayBeEvicted(t *testing.T) {
 	f := newFleet(snugv1.ModeRecreate, 1, size(200, 0, 100, 100))
 	pod := f.Pods[0]
-	pod.Ready, pod.Containers[0].Running, pod.Containers[0].OOMKilled = false, false, true
+	pod.Ready, pod.Containers[0].Running, pod.Containers[0].Exit = false, false, workload.OOMKilled
 	f.run(5)
-	f.expect(t, "", "0 Evict 1 to 200m")
+	f.expect(t, "", "1 Evict 1 to 200m")
 }
 
 func TestARaisedTemplateStandsForMinHistory(t *testing.T) {
@@ -336,18 +342,18 @@ func TestEveryWorkloadComesToRest(t *testing.T) {
 func TestNoMorePodsGoWhileAnEvictedOneIsNotReplaced(t *testing.T) {
 	f := newFleet(snugv1.ModeRecreate, 4, oversized())
 	f.recommend(2000, 200, "")
-	f.run(1)
+	f.run(2)
 	f.Pods = f.Pods[:3]
 	f.run(24 * 60)
-	f.expect(t, plan.NotReplaced, "0 Evict 1 to 2000m")
+	f.expect(t, plan.NotReplaced, "1 Evict 1 to 2000m")
 }
 
 func TestTheSurvivorWaitsForAnEvictedCanary(t *testing.T) {
 	f := newFleet(snugv1.ModeRecreate, 2, oversized())
-	f.run(1)
+	f.run(2)
 	f.Pods = f.Pods[:1]
 	f.run(5)
-	f.expect(t, plan.Settling, "0 Evict 1 to 200m")
+	f.expect(t, plan.Settling, "1 Evict 1 to 200m")
 }
 
 func TestAPodInTroubleOfItsOwnDoesNotStallTheRest(t *testing.T) {
@@ -369,7 +375,7 @@ func TestAShrinkThatOnlyNewPodsTakeCanStillBeTakenBack(t *testing.T) {
 	f.run(3 * 24 * 60)
 	f.Pods[0] = f.newPod()
 	first := &f.Pods[0].Containers[0]
-	first.LastExit, first.OOMKilled = f.Now, true
+	first.LastExit, first.Exit = f.Now, workload.OOMKilled
 	f.run(1)
 	if first, second := first.Spec.Request[compute.CPU], f.newPod().Containers[0].Spec.Request[compute.CPU]; first != 200 || second != 800 {
 		t.Errorf("new pods start at %dm, then %dm", first, second)
@@ -413,7 +419,7 @@ func TestAMemoryLimitThatTheKubeletWontLowerIsWithdrawn(t *testing.T) {
 
 func TestOnAFullNodeTheLimitRisesAlone(t *testing.T) {
 	f := newFleet(snugv1.ModeInPlace, 1, size(200, 0, 50, 100))
-	f.stall, f.Pods[0].Containers[0].OOMKilled = workload.ResizeDeferred, true
+	f.stall, f.Pods[0].Containers[0].Exit = workload.ResizeDeferred, workload.OOMKilled
 	f.run(2)
 	f.stall = ""
 	f.run(3)

@@ -24,7 +24,6 @@ func (d *Disruption) Overdue(now time.Time) bool { return now.Sub(d.At) > replac
 // disruptionHold says why an eviction or a restart must wait.
 func (p *planner) disruptionHold(c choice) *Hold {
 	evicts, down := c.Way == Evict, downForMemory(c.Pod)
-	unavailable := p.unready() + len(p.Pods) - len(p.live)
 	switch {
 	case p.State.Disruption != nil && p.State.Disruption.Overdue(p.Now):
 		return Holdf(NotReplaced, "no pod has been created since %s was evicted, so no other is disrupted: check that new pods can start", p.State.Disruption.Name)
@@ -40,10 +39,33 @@ func (p *planner) disruptionHold(c choice) *Hold {
 		return p.NoDisruption
 	case !down && !p.passed(c.Pod.Created, p.Settle):
 		return Holdf(Settling, "a pod is not disrupted in its first %s", sizing.FormatDuration(p.Settle))
-	case c.Pod.Ready && unavailable >= p.Policy.Budget(len(p.live)):
+	case c.Pod.Ready && p.budgetSpent(c.Pod):
 		return Holdf(Budget, "maxUnavailable is used up by pods that are not ready")
+	case evicts && p.webhookMayLag():
+		return WebhookLags()
+	case evicts:
+		return p.replacementHold(c.Pod)
 	default:
 		return nil
+	}
+}
+
+// WebhookLags holds an eviction whose replacement might come back at the old size.
+func WebhookLags() *Hold {
+	return Holdf(Settling, "waiting for every replica of the webhook to learn the new size")
+}
+
+// webhookMayLag is true while a replacement might still get the size from before. Each replica learns it from a watch.
+func (p *planner) webhookMayLag() bool {
+	return !p.State.AdmitsLike(p.stored) || !p.passed(p.State.AdmitsSince, min(p.Settle, cacheLag))
+}
+
+func (p *planner) dateAdmission() {
+	switch {
+	case p.Halt != nil || len(p.State.Applied) == 0:
+		p.State.AdmitsSince = time.Time{}
+	case p.State.AdmitsSince.IsZero() || !p.State.AdmitsLike(p.stored):
+		p.State.AdmitsSince = p.Now
 	}
 }
 
@@ -125,7 +147,7 @@ func (p *planner) repairUnschedulable() {
 			p.resizeTo(pod, lowered)
 		}
 		// Nothing runs in the pod, so evicting it disrupts nothing, but a Job would count a failure.
-		if _, busy := p.plan.Disruptive(); len(p.plan.Moves) == moves && pod.Job == "" && !busy && p.NoDisruption == nil {
+		if _, busy := p.plan.Disruptive(); len(p.plan.Moves) == moves && pod.Job == "" && !busy && p.NoDisruption == nil && !p.webhookMayLag() {
 			p.plan.Moves = append(p.plan.Moves, Move{Pod: pod, Way: Evict, Sizes: lowered})
 			p.State.Disruption = &Disruption{Pod: pod.UID, Name: pod.Name, At: p.Now, Evicted: true}
 		}

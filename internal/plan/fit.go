@@ -23,8 +23,8 @@ type Fitting struct {
 	KeepMemoryLimit bool
 	// OnlyRaise keeps every value at or above the pod's present one.
 	OnlyRaise bool
-	// KeepRequests only raises limits, which takes no room on the node.
-	KeepRequests bool
+	// KeepRequests only raises a resource's limits, which takes no room on the node. Leave changes nothing of it.
+	KeepRequests, Leave [2]bool
 	// NoRestart leaves alone the resources whose resize restarts a container.
 	NoRestart bool
 }
@@ -60,7 +60,7 @@ func (f *Fitting) Fit(pod *workload.Pod) Fit {
 			continue
 		}
 		for _, r := range compute.Resources() {
-			w := f.wish(c, r, target)
+			w := f.wish(pod, c, r, target)
 			fit.Sizes[i].Request[r], fit.Sizes[i].Limit[r] = w.request, w.limit
 			fit.bind(c, r, w.bind)
 		}
@@ -134,13 +134,16 @@ func (a *admission) advance(sizes []compute.Size, i int, r compute.Resource, wis
 	if obstacle == nil {
 		return nil
 	}
-	best := from
+	best, round := from, r.RoundUp
+	if hasWholeCores(a.pod, &a.pod.Containers[i], r) {
+		round = compute.WholeCores
+	}
 	for low, high := 0.0, 1.0; high-low > 1.0/4096; {
 		share := (low + high) / 2
-		sizes[i].Request[r] = between(r, from.Request[r], wish.Request[r], share)
+		sizes[i].Request[r] = between(round, from.Request[r], wish.Request[r], share)
 		// Part of the way from no limit is still none.
 		if sizes[i].Limit[r] = 0; from.Limit[r] != 0 {
-			sizes[i].Limit[r] = between(r, from.Limit[r], wish.Limit[r], share)
+			sizes[i].Limit[r] = between(round, from.Limit[r], wish.Limit[r], share)
 		}
 		if a.broken(sizes) == nil {
 			best, low = sizes[i], share
@@ -152,30 +155,13 @@ func (a *admission) advance(sizes []compute.Size, i int, r compute.Resource, wis
 	return obstacle
 }
 
-func between(r compute.Resource, from, to int64, share float64) int64 {
-	amount := r.RoundUp(from + int64(share*float64(to-from)))
+func between(round func(int64) int64, from, to int64, share float64) int64 {
+	amount := round(from + int64(share*float64(to-from)))
 	return min(max(amount, min(from, to)), max(from, to))
 }
 
 func (a *admission) broken(sizes []compute.Size) *Hold {
-	containers := a.pod.ContainerTotal(sizes)
-	for _, r := range compute.Resources() {
-		ceiling := a.pod.PodLevel.Ceiling(r)
-		if containers.Request[r] > min(compute.OrUnbounded(a.pod.PodLevel.Request[r]), ceiling) ||
-			slices.ContainsFunc(sizes, func(size compute.Size) bool { return size.Limit[r] > ceiling }) {
-			return Holdf(PodResources, "the containers must fit in the pod's own %s, under spec.resources", r)
-		}
-		if slices.ContainsFunc(sizes, func(size compute.Size) bool { return size.Request[r] > size.Ceiling(r) }) {
-			return Holdf(PolicyBound, "a %s request can't exceed its limit", r)
-		}
-	}
-	for _, size := range sizes {
-		if hold := a.room.Container.broken(size, "container"); hold != nil {
-			return hold
-		}
-	}
-	total := a.pod.Total(sizes)
-	if hold := a.room.Pod.broken(total, "pod"); hold != nil {
+	if hold := a.room.Refuses(a.pod, sizes); hold != nil {
 		return hold
 	}
 	if hold := a.tooLarge(a.charged(sizes)); hold != nil {

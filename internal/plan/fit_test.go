@@ -38,6 +38,7 @@ func TestFit(t *testing.T) {
 		rules      policy.Rules
 		fitting    plan.Fitting
 		runtime    workload.Runtime
+		written    workload.Written
 		bind       plan.Reason
 	}{
 		"no limit stays none":            {from: size(900, 0, 900, 0), want: size(200, 0, 200, 0)},
@@ -61,6 +62,12 @@ func TestFit(t *testing.T) {
 		"a running JVM keeps its limit":  {from: size(200, 0, 900, 900), want: size(200, 0, 900, 900), runtime: workload.Runtime{ReadsLimitOnce: true}, fitting: plan.Fitting{InPlace: true}, bind: plan.RuntimeNeeds},
 		"the largest node":               {from: size(100, 0, 200, 0), want: size(150, 0, 200, 0), fitting: plan.Fitting{Room: plan.Room{Node: compute.Amounts{150, 0}}}, bind: plan.NodeSize},
 		"a ratio stops a shrink":         {from: size(900, 1200, 200, 0), want: size(400, 1200, 200, 0), fitting: plan.Fitting{Room: plan.Room{Container: plan.Bounds{Ratio: compute.Amounts{3000, 0}}}}, bind: plan.LimitRange},
+		"whole cores stay whole":         {from: size(4000, 4000, 300, 300), want: size(1000, 1000, 300, 300), bind: plan.PolicyBound},
+		"but not in a Burstable pod":     {from: size(4000, 4000, 200, 0), want: size(200, 200, 200, 0)},
+		"nor over a max":                 {from: size(4000, 4000, 300, 300), want: size(200, 200, 300, 300), rules: policy.Rules{Resource: [2]policy.Rule{{Max: 500}}}},
+		"a zero limit pins the request": {
+			from: size(0, 0, 900, 0), want: size(0, 0, 200, 0), written: workload.Written{PinnedAtZero: [2]bool{true}}, bind: plan.ZeroLimit,
+		},
 		"a max stops a scaled limit": {
 			from: size(50, 500, 200, 0), want: size(100, 1000, 200, 0), rules: both(policy.Rule{Limit: snugv1.LimitProportional}),
 			fitting: plan.Fitting{Room: plan.Room{Pod: plan.Bounds{Max: compute.Amounts{1000, 0}}}}, bind: plan.LimitRange,
@@ -71,7 +78,7 @@ func TestFit(t *testing.T) {
 			tc.fitting.Targets = plan.Targets{"app": {AtLeast: goal, AtMost: goal, MemoryLimit: 300 * mi}}
 			tc.fitting.Policy = &policy.Policy{Containers: map[string]policy.Rules{"app": tc.rules}}
 			pod := podOf(tc.from)
-			pod.Containers[0].Runtime = tc.runtime
+			pod.Containers[0].Runtime, pod.Containers[0].Written = tc.runtime, tc.written
 			fit := tc.fitting.Fit(pod)
 			var bind plan.Reason
 			if len(fit.Binds) > 0 {

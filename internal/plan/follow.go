@@ -70,11 +70,16 @@ func (p *planner) watchFollowing() {
 	}
 	if !p.Policy.Follows() {
 		*caution = Caution{}
+		p.stopFollowing()
 		return
 	}
+	p.State.SteadyCPU = nil
 	for _, c := range p.Model().Containers {
 		if why := p.whyNotFollow(c.Name); why != "" && c.Role != workload.Init && !p.Policy.For(c.Name).Resource[compute.CPU].Ignore {
 			p.hold(Holdf(NotFollowing, "container %s is sized as in Steady: %s", c.Name, why))
+		}
+		if p.follows(c.Name) {
+			put(&p.State.SteadyCPU, c.Name, p.Policy.For(c.Name).Resource[compute.CPU].Bound(p.Recommendations[c.Name].Request[compute.CPU]))
 		}
 	}
 	// A deferral that lasts is dated once an hour, since each new date is a write.
@@ -83,6 +88,26 @@ func (p *planner) watchFollowing() {
 	}
 	if caution.DaysLeft = cautionDays - int(p.Now.Sub(caution.DeferredAt)/(24*time.Hour)); caution.DaysLeft <= 0 {
 		*caution = Caution{}
+	}
+}
+
+// stopFollowing brings pods back up to Steady's CPU, where the mode no longer would. They would stay at the size of this hour.
+func (p *planner) stopFollowing() {
+	moves := len(p.plan.Moves)
+	for _, pod := range p.live {
+		if len(p.State.SteadyCPU) == 0 || p.Policy.Resizes() || p.moved(pod) {
+			continue
+		}
+		sizes := pod.Sizes()
+		for i, c := range pod.Containers {
+			if c.Spec.Request != c.Original.Request {
+				sizes[i].Request[compute.CPU] = max(c.Spec.Request[compute.CPU], min(p.State.SteadyCPU[c.Name], c.Spec.Ceiling(compute.CPU)))
+			}
+		}
+		p.resizeTo(pod, sizes)
+	}
+	if len(p.plan.Moves) == moves {
+		p.State.SteadyCPU = nil
 	}
 }
 

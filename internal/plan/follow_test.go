@@ -187,3 +187,18 @@ func BenchmarkDecideWhenSettled(b *testing.B) {
 		})
 	}
 }
+
+func TestPodsGoBackToSteadyWhenSnugLetsGo(t *testing.T) {
+	for _, mode := range []snugv1.Mode{snugv1.ModeRecommend, snugv1.ModeInitial} {
+		f := following(snugv1.ModeInPlace, size(1000, 0, 200, 0))
+		f.follow(300, 120)
+		f.expectCPU(t, 300)
+		f.Policy = policy.Policy{Mode: mode}
+		f.run(2)
+		f.expectCPU(t, 700)
+
+		f.recommend(900, 200, "")
+		f.run(60)
+		f.expectCPU(t, 700)
+	}
+}

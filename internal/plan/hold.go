@@ -38,6 +38,7 @@ const (
 	NotFollowing  Reason = "NotFollowing"
 	PolicyBound   Reason = "PolicyBound"
 	RuntimeNeeds  Reason = "RuntimeNeeds"
+	ZeroLimit     Reason = "ZeroLimit"
 	QoSClass      Reason = "QoSClass"
 	LimitRange    Reason = "LimitRange"
 	PodResources  Reason = "PodLevelResources"
@@ -57,6 +58,10 @@ const (
 	ResizeInfeasible   Reason = "ResizeInfeasible"
 	ResizeError        Reason = "ResizeError"
 	ResizeRefused      Reason = "ResizeRefused"
+	RaiseNotInForce    Reason = "RaiseNotInForce"
+	NotReplaceable     Reason = "NotReplaceable"
+	AboveTemplate      Reason = "AboveTemplate"
+	TemplateUnknown    Reason = "TemplateUnknown"
 	EvictionRefused    Reason = "EvictionRefused"
 	WebhookDown        Reason = "WebhookUnavailable"
 	CameBackUnchanged  Reason = "CameBackUnchanged"
@@ -77,7 +82,7 @@ func (r Reason) Alarming() bool {
 	return slices.Contains([]Reason{
 		MetricsUnavailable, MemoryCapped, RolledBack, Unhealthy, NodeSize, Unschedulable, ResizeUnsupported, ResizeDeferred, ResizeInfeasible,
 		ResizeError, ResizeRefused, EvictionRefused, WebhookDown, CameBackUnchanged, NotReplaced, OtherAutoscaler, Superseded, RecordUnusable,
-		ClockSkew,
+		ClockSkew, RaiseNotInForce, NotReplaceable, AboveTemplate, TemplateUnknown,
 	}, r)
 }
 

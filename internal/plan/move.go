@@ -13,7 +13,7 @@ func (p *planner) movePods() {
 	if len(p.plan.Moves) == 0 && !slices.ContainsFunc(p.live, p.unsettled) {
 		return
 	}
-	allowance := p.shrinkAllowance()
+	allowance, onTrial := p.shrinkAllowance(), p.State.Step != nil && p.State.Step.Tried.IsZero()
 	for _, pod := range p.urgentFirst() {
 		if p.moved(pod) {
 			continue
@@ -26,7 +26,7 @@ func (p *planner) movePods() {
 			continue
 		}
 		shrinks := choice.Way != "" && choice.shrinks()
-		if shrinks && (allowance <= 0 || !pod.Ready) {
+		if shrinks && (allowance <= 0 || !pod.Ready || onTrial && !p.mayTry(pod)) {
 			p.hold(p.shrinkHold())
 			if p.State.Step == nil && p.shrinkHold() == nil {
 				p.hold(Holdf(Resizing, "pods shrink a few at a time, once they are ready"))

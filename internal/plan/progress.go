@@ -9,10 +9,10 @@ import (
 
 // progress counts the live pods by how far they are on the way to a target.
 type progress struct {
-	// waiting have a shrink ahead, and arrived don't. moving have a resize that isn't in force.
-	waiting, arrived, moving int
-	// proven have arrived and are ready at their new size.
-	proven int
+	// waiting have a shrink ahead, and moving a resize that isn't in force.
+	waiting, moving int
+	// arrived may try a step and have no shrink ahead. proven are also ready at their new size.
+	arrived, proven int
 }
 
 func (p progress) unfinished() bool { return p.waiting > 0 || p.moving > 0 }
@@ -28,7 +28,7 @@ func (p *planner) progress(targets Targets) (count progress) {
 		switch choice := p.choose(pod, targets, false); {
 		case choice.Way != "" && choice.shrinks():
 			count.waiting++
-		case choice.Way != "" || !choice.shrinks():
+		case p.mayTry(pod) && (choice.Way != "" || !choice.shrinks()):
 			count.arrived++
 			if pod.Ready && !pod.Resizing() {
 				count.proven++
@@ -46,9 +46,13 @@ func (p *planner) sidelined(pod *workload.Pod) bool {
 
 func (p *planner) followStep() {
 	step, count := p.State.Step, p.progress(p.State.Applied)
-	runsAtStep := func(pod *workload.Pod) bool { return pod.Ready && !pod.Resizing() && p.tookStep(pod) }
+	runsAtStep := func(pod *workload.Pod) bool { return pod.Ready && !pod.Resizing() && p.mayTry(pod) && p.tookStep(pod) }
 	if step.Tried.IsZero() && (slices.ContainsFunc(p.live, runsAtStep) || count.proven > 0 && count.waiting > 0) {
 		step.Tried, step.Done = p.Now, time.Time{}
+	}
+	// A trial whose pod is gone before its time has shown nothing.
+	if !p.passed(step.Tried, p.Settle) && count.waiting > 0 && count.arrived == 0 && !slices.ContainsFunc(p.live, p.tookStep) {
+		step.Tried = time.Time{}
 	}
 	if step.Done.IsZero() && !count.unfinished() && p.State.Disruption == nil {
 		step.Done = p.Now

@@ -15,7 +15,8 @@ type Room struct {
 	// Default is what a LimitRange gives a container that sets nothing.
 	Default compute.Size
 	// Quota is how much more the namespace's quotas allow, or nil without any.
-	Quota *compute.Size
+	Quota     *compute.Size
+	Overdraft Overdraft
 	// Node is the allocatable size of the largest node, or zero if a larger one could be added.
 	Node compute.Amounts
 }
@@ -35,8 +36,18 @@ type Namespace struct {
 
 // Room gathers the rules that apply to a pod.
 func (n Namespace) Room(pod *workload.Pod, largestNode compute.Amounts) Room {
-	room := Room{Node: largestNode}
-	for _, limitRange := range n.LimitRanges {
+	room := Room{Node: largestNode}.With(n.LimitRanges)
+	for i := range n.Quotas {
+		if quota := &n.Quotas[i]; counts(quota, pod) {
+			room.addQuota(quota)
+		}
+	}
+	return room
+}
+
+// With adds the rules of LimitRanges.
+func (room Room) With(limitRanges []corev1.LimitRange) Room {
+	for _, limitRange := range limitRanges {
 		for _, item := range limitRange.Spec.Limits {
 			switch item.Type {
 			case corev1.LimitTypeContainer:
@@ -49,17 +60,12 @@ func (n Namespace) Room(pod *workload.Pod, largestNode compute.Amounts) Room {
 			}
 		}
 	}
-	for i := range n.Quotas {
-		if quota := &n.Quotas[i]; counts(quota, pod) {
-			room.addQuota(quota)
-		}
-	}
 	return room
 }
 
 func (b *Bounds) tighten(item corev1.LimitRangeItem) {
 	b.Min = b.Min.Max(compute.AmountsOf(item.Min))
-	b.Max = lowest(b.Max, compute.AmountsOf(item.Max))
+	b.Max = lowest(b.Max, compute.AmountsWithin(item.Max))
 	b.Ratio = lowest(b.Ratio, compute.Amounts{item.MaxLimitRequestRatio.Cpu().MilliValue(), item.MaxLimitRequestRatio.Memory().MilliValue()})
 }
 
@@ -73,80 +79,74 @@ func lowest(a, b compute.Amounts) compute.Amounts {
 	return a
 }
 
-func (room *Room) addQuota(quota *corev1.ResourceQuota) {
-	if room.Quota == nil {
-		all := compute.Amounts{compute.Unbounded, compute.Unbounded}
-		room.Quota = &compute.Size{Request: all, Limit: all}
-	}
-	for _, r := range compute.Resources() {
-		for name, left := range map[corev1.ResourceName]*int64{
-			r.Name():               &room.Quota.Request[r],
-			"requests." + r.Name(): &room.Quota.Request[r],
-			"limits." + r.Name():   &room.Quota.Limit[r],
-		} {
-			if hard, bounded := quota.Spec.Hard[name]; bounded {
-				*left = min(*left, max(r.Amount(hard)-r.Amount(quota.Status.Used[name]), 0))
-			}
-		}
-	}
-}
-
-// counts reports whether a quota's scopes take in the pod. A scope that snug can't judge does.
-func counts(quota *corev1.ResourceQuota, pod *workload.Pod) bool {
-	var scopes []corev1.ScopedResourceSelectorRequirement
-	for _, name := range quota.Spec.Scopes {
-		scopes = append(scopes, corev1.ScopedResourceSelectorRequirement{ScopeName: name, Operator: corev1.ScopeSelectorOpExists})
-	}
-	if quota.Spec.ScopeSelector != nil {
-		scopes = append(scopes, quota.Spec.ScopeSelector.MatchExpressions...)
-	}
-	return !slices.ContainsFunc(scopes, func(scope corev1.ScopedResourceSelectorRequirement) bool { return !inScope(scope, pod) })
-}
-
-func inScope(scope corev1.ScopedResourceSelectorRequirement, pod *workload.Pod) bool {
-	switch scope.ScopeName {
-	case corev1.ResourceQuotaScopeTerminating:
-		return pod.HasDeadline
-	case corev1.ResourceQuotaScopeNotTerminating:
-		return !pod.HasDeadline
-	case corev1.ResourceQuotaScopePriorityClass:
-		listed := pod.PriorityClass != "" && (len(scope.Values) == 0 || slices.Contains(scope.Values, pod.PriorityClass))
-		return listed == (scope.Operator == corev1.ScopeSelectorOpIn || scope.Operator == corev1.ScopeSelectorOpExists)
-	default:
-		return true
-	}
-}
-
 // withDefaults fills in what a LimitRange would.
-func (room *Room) withDefaults(size compute.Size) compute.Size {
+func (room *Room) withDefaults(size compute.Size, written workload.Written) compute.Size {
 	for _, r := range compute.Resources() {
-		if size.Limit[r] == 0 {
+		if size.Limit[r] == 0 && !written.ZeroLimit[r] {
 			size.Limit[r] = room.Default.Limit[r]
 		}
-		if size.Request[r] == 0 {
+		if size.Request[r] == 0 && !written.ZeroRequest[r] {
 			size.Request[r] = room.Default.Request[r]
 		}
 	}
 	return size
 }
 
-// shareQuota turns what is left of the quota into the most that one of the pods may take, keeping
-// room for one more so that a rollout can still surge.
-func (room Room) shareQuota(pods []*workload.Pod) Room {
-	if room.Quota == nil {
-		return room
+// asAdmitted is the pod as the API server would make it again, before any webhook.
+func (room *Room) asAdmitted(pod *workload.Pod) *workload.Pod {
+	pod = asNew(pod)
+	for i := range pod.Containers {
+		c := &pod.Containers[i]
+		c.Original = room.withDefaults(c.Original, c.Written)
+		c.Spec = c.Original
 	}
-	share := *room.Quota
-	for _, pod := range pods {
-		total := pod.Total(pod.Sizes())
-		share = compute.Size{Request: share.Request.Plus(total.Request), Limit: share.Limit.Plus(total.Limit)}
-	}
+	return pod
+}
+
+// Refuses returns the rule of the API server or of a LimitRange that a pod at these sizes breaks.
+func (room *Room) Refuses(pod *workload.Pod, sizes []compute.Size) *Hold {
+	sizes = asWritten(pod, sizes)
+	containers := pod.ContainerTotal(sizes)
 	for _, r := range compute.Resources() {
-		share.Request[r] /= int64(len(pods) + 1)
-		share.Limit[r] /= int64(len(pods) + 1)
+		ceiling := pod.PodLevel.Ceiling(r)
+		if containers.Request[r] > min(compute.OrUnbounded(pod.PodLevel.Request[r]), ceiling) ||
+			slices.ContainsFunc(sizes, func(size compute.Size) bool { return size.Limit[r] > ceiling }) {
+			return Holdf(PodResources, "the containers must fit in the pod's own %s, under spec.resources", r)
+		}
+		if slices.ContainsFunc(sizes, func(size compute.Size) bool { return size.Request[r] > size.Ceiling(r) }) {
+			return Holdf(PolicyBound, "a %s request can't exceed its limit", r)
+		}
 	}
-	room.Quota = &share
-	return room
+	for _, size := range sizes {
+		if hold := room.Container.broken(size, "container"); hold != nil {
+			return hold
+		}
+	}
+	return room.Pod.broken(pod.Total(sizes), "pod")
+}
+
+// asWritten puts the limits that stay as they are at what the API server compares with.
+func asWritten(pod *workload.Pod, sizes []compute.Size) []compute.Size {
+	if !slices.ContainsFunc(pod.Containers, func(c workload.Container) bool { return c.Written != workload.Written{} }) {
+		return sizes
+	}
+	sizes = slices.Clone(sizes)
+	for i, c := range pod.Containers {
+		for _, r := range compute.Resources() {
+			switch size := &sizes[i]; {
+			case size.Limit[r] != c.Spec.Limit[r]:
+			case c.Written.ZeroLimit[r]:
+				size.Limit[r] = 1 // the least that reads as a limit
+			case c.Written.RoundedLimit[r] && size.Limit[r] > 1:
+				if size.Limit[r]--; size.Request[r] == c.Spec.Request[r] {
+					size.Request[r] = min(size.Request[r], size.Limit[r])
+				}
+			case c.Written.RoundedLimit[r] && size.Request[r] != c.Spec.Request[r]:
+				size.Request[r]++ // no whole amount fits under it
+			}
+		}
+	}
+	return sizes
 }
 
 // broken returns the rule that a size breaks, judged as the API server does.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/workload"
@@ -14,6 +15,8 @@ import (
 type State struct {
 	// Applied is what pods are being brought to, and what new pods start with.
 	Applied Targets `json:"applied,omitempty"`
+	// AdmitsSince is when what the webhook gives a new pod last changed. It is zero while it gives nothing.
+	AdmitsSince time.Time `json:"admitsSince,omitzero"`
 	// Step is the shrink under way.
 	Step *Step `json:"step,omitempty"`
 	// RaisedAt is the time of the last step up beside an HPA.
@@ -21,15 +24,20 @@ type State struct {
 	// Setback keeps a shrink that hurt from being tried again soon.
 	Setback Setback `json:"setback,omitzero"`
 	Caution Caution `json:"caution,omitzero"`
+	// SteadyCPU is the request to leave each container at that follows the day, when snug lets go of it.
+	SteadyCPU map[string]int64 `json:"steadyCPU,omitempty"`
 
 	Template Template `json:"template,omitzero"`
 	// Floors are requests that someone raised in the template, by container.
 	Floors map[string]Floor `json:"floors,omitempty"`
 	// Originals are the sizes that resized pods began with, by revision and container.
 	Originals map[string]map[string]compute.Size `json:"originals,omitempty"`
+	// Guessed lists, by revision, the containers that had been changed before snug first saw them.
+	Guessed map[string][]string `json:"guessed,omitempty"`
 
 	ResizedAt time.Time             `json:"resizedAt,omitzero"`
 	Refusals  map[types.UID]Refusal `json:"refusals,omitempty"`
+	Raises    map[types.UID]Raise   `json:"raises,omitempty"`
 	// Disruption is the eviction or restart whose outcome is not yet known.
 	Disruption *Disruption `json:"disruption,omitempty"`
 	// NoEvictionUntil is set when an evicted pod came back unchanged.
@@ -64,6 +72,8 @@ type Step struct {
 	// Tried is when the first pod ran at the new size, and Done when no pod was left to move.
 	Tried time.Time `json:"tried,omitzero"`
 	Done  time.Time `json:"done,omitzero"`
+	// Excused is the last trouble of each pod that had some before it took the step.
+	Excused map[types.UID]time.Time `json:"excused,omitempty"`
 }
 
 // Setback records the shrinks that were taken back since the last one that went well.
@@ -76,6 +86,7 @@ type Setback struct {
 // Template is the size that the newest pod began with.
 type Template struct {
 	Containers []TemplateContainer `json:"containers"`
+	PodLevel   compute.Size        `json:"podLevel,omitzero"`
 	// GuessedFrom is that pod's revision, if it had been changed before snug saw it.
 	GuessedFrom string `json:"guessedFrom,omitempty"`
 }
@@ -89,14 +100,6 @@ type TemplateContainer struct {
 
 // Floor keeps requests from shrinking for a while.
 type Floor struct {
-	Request compute.Amounts `json:"request"`
-	Until   time.Time       `json:"until"`
-}
-
-// Refusal is a resize that the API server or the node would not do.
-type Refusal struct {
-	Hold
-	// Request is the pod's total that was refused. A smaller one may be tried.
 	Request compute.Amounts `json:"request"`
 	Until   time.Time       `json:"until"`
 }
@@ -116,33 +119,21 @@ func (s *State) ForAdmission() State {
 	return State{Applied: s.Applied, Template: s.Template, NoRoomUntil: s.NoRoomUntil, NoRoomFor: s.NoRoomFor, QuotaShare: s.QuotaShare}
 }
 
+// AdmitsLike reports whether the webhook sizes a new pod alike from either State.
+func (s *State) AdmitsLike(other *State) bool {
+	return maps.Equal(s.Applied, other.Applied) && s.NoRoomUntil.Equal(other.NoRoomUntil) && s.NoRoomFor == other.NoRoomFor && ptr.Equal(s.QuotaShare, other.QuotaShare)
+}
+
 // clone copies everything that planning changes in place.
 func (s *State) clone() State {
 	c := *s
 	c.Applied, c.Floors, c.Originals, c.Refusals = maps.Clone(s.Applied), maps.Clone(s.Floors), maps.Clone(s.Originals), maps.Clone(s.Refusals)
+	c.Guessed, c.Raises = maps.Clone(s.Guessed), maps.Clone(s.Raises)
 	if s.Step != nil {
 		c.Step = new(*s.Step)
+		c.Step.Excused = maps.Clone(s.Step.Excused)
 	}
 	return c
-}
-
-// How long a refusal is believed.
-const (
-	infeasibleFor = time.Hour
-	refusedFor    = 10 * time.Minute
-)
-
-// Refuse remembers that resizing a pod to these sizes failed.
-func (s *State) Refuse(pod *workload.Pod, sizes []compute.Size, why Hold, now time.Time) {
-	wait := refusedFor
-	switch why.Reason {
-	case ResizeInfeasible:
-		wait = infeasibleFor
-	case ResizeError:
-		wait = retryAfter
-	default:
-	}
-	put(&s.Refusals, pod.UID, Refusal{why, pod.Total(sizes).Request, now.Add(wait)})
 }
 
 func put[M ~map[K]V, K comparable, V any](m *M, key K, value V) {

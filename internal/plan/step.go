@@ -18,18 +18,23 @@ const (
 
 // moveTarget moves the applied target towards the goal: up at once, and down a step at a time.
 func (p *planner) moveTarget() {
-	goal := p.goalTargets()
-	p.raiseTo(p.absorbable(goal))
+	// Harm is judged before the raise that it sets off, which would hide that the pod took the step.
 	if p.State.Step != nil {
 		if harm := p.harm(); harm != "" {
 			p.takeBack(harm)
-		} else {
-			p.followStep()
 		}
+	}
+	goal := p.goalTargets()
+	p.raiseTo(p.absorbable(goal))
+	if p.State.Step != nil {
+		p.followStep()
 	}
 	// A step that no pod can take goes further on time alone, and stays open for the first pod that does.
 	if step := p.State.Step; (step == nil || step.Tried.IsZero() && p.passed(step.Done, p.Settle)) && p.shrinkHold() == nil {
 		p.startStep(goal)
+	}
+	if p.State.Step != nil {
+		p.excuseBystanders()
 	}
 	p.noteQuotaShare()
 	p.explainGap(goal)
@@ -165,7 +170,7 @@ func (p *planner) explainGap(goal Targets) {
 	model := p.Model()
 	now, end := p.fitAsNew(model, p.State.Applied), p.fitAsNew(model, goal)
 	for _, bind := range end.Binds {
-		if bind.Reason == MemoryCapped || bind.Reason == ResourceQuota || bind.Reason == NodeSize {
+		if bind.Reason == MemoryCapped || bind.Reason == ResourceQuota || bind.Reason == NodeSize || bind.Reason == ZeroLimit {
 			p.hold(Holdf(bind.Reason, "container %s: %s", bind.Container, bind.Message))
 		}
 	}

@@ -17,18 +17,16 @@ import (
 // to it, and includes defaults and injected sidecars.
 func (s *State) Observe(pods []*workload.Pod, now time.Time, floorFor time.Duration) {
 	maps.DeleteFunc(s.Floors, func(_ string, floor Floor) bool { return !now.Before(floor.Until) })
-	maps.DeleteFunc(s.Originals, func(revision string, _ map[string]compute.Size) bool {
-		return !slices.ContainsFunc(pods, func(pod *workload.Pod) bool { return pod.Revision == revision })
-	})
+	s.Recall(pods)
+	s.forgetOriginals(pods)
 	if len(pods) == 0 {
 		return
 	}
-	s.Recall(pods)
 	newest := Newest(pods)
 	if !newest.OriginalKnown && len(s.Template.Containers) == len(newest.Containers) {
 		return
 	}
-	var next Template
+	next := Template{PodLevel: newest.PodLevel}
 	if !newest.OriginalKnown {
 		next.GuessedFrom = newest.Revision
 	}
@@ -39,18 +37,6 @@ func (s *State) Observe(pods []*workload.Pod, now time.Time, floorFor time.Durat
 		}
 	}
 	s.Template = next
-}
-
-// Recall swaps each resized pod for a copy that knows its original sizes.
-func (s *State) Recall(pods []*workload.Pod) {
-	for _, pod := range pods {
-		if _, stored := s.Originals[pod.Revision]; stored && pod.OriginalKnown {
-			s.rememberOriginals(pod)
-		}
-	}
-	for i, pod := range pods {
-		pods[i] = s.withOriginals(pod)
-	}
 }
 
 // Newest returns the pod that was made last.
@@ -77,31 +63,9 @@ func (t Template) raisedIn(pod *workload.Pod, c *workload.Container) (raised com
 
 // Pod stands in for a new pod while the workload has none.
 func (t Template) Pod() *workload.Pod {
-	pod := &workload.Pod{}
+	pod := &workload.Pod{PodLevel: t.PodLevel}
 	for _, c := range t.Containers {
 		pod.Containers = append(pod.Containers, workload.Container{Name: c.Name, Role: c.Role, Spec: c.Size, Actual: c.Size, Original: c.Size})
-	}
-	return pod
-}
-
-func (s *State) rememberOriginals(pod *workload.Pod) {
-	sizes := map[string]compute.Size{}
-	for _, c := range pod.Containers {
-		sizes[c.Name] = c.Original
-	}
-	put(&s.Originals, pod.Revision, sizes)
-}
-
-func (s *State) withOriginals(pod *workload.Pod) *workload.Pod {
-	sizes, stored := s.Originals[pod.Revision]
-	if !stored || pod.OriginalKnown {
-		return pod
-	}
-	pod = pod.Clone()
-	for i, c := range pod.Containers {
-		if size, ok := sizes[c.Name]; ok {
-			pod.Containers[i].Original = size
-		}
 	}
 	return pod
 }

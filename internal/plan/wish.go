@@ -3,6 +3,8 @@ package plan
 import (
 	"cmp"
 
+	corev1 "k8s.io/api/core/v1"
+
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/policy"
@@ -21,15 +23,21 @@ type wish struct {
 	bind  *Hold
 }
 
-func (f *Fitting) wish(c *workload.Container, r compute.Resource, target Target) wish {
+func (f *Fitting) wish(pod *workload.Pod, c *workload.Container, r compute.Resource, target Target) wish {
 	rule := f.Policy.For(c.Name).Resource[r]
-	if rule.Ignore || target.AtLeast[r] == 0 || f.NoRestart && c.RestartsOn[r] || r == compute.CPU && c.AfterBoost != nil {
+	if rule.Ignore || target.AtLeast[r] == 0 || f.Leave[r] || f.NoRestart && c.RestartsOn[r] || r == compute.CPU && c.AfterBoost != nil {
 		return wish{request: c.Spec.Request[r], limit: c.Spec.Limit[r]}
+	}
+	if c.Written.PinnedAtZero[r] {
+		return wish{request: c.Spec.Request[r], limit: c.Spec.Limit[r], bind: Holdf(ZeroLimit, `the API server allows no %s request above a limit of "0": remove the limit to have it sized`, r)}
 	}
 	own := max(c.Original.Request[r], c.Spec.Request[r])
 	w := wish{request: max(min(own, compute.OrUnbounded(target.AtMost[r])), target.AtLeast[r])}
 	if needs := min(r.RoundUp(c.Runtime.Needs), own); r == compute.Memory && w.request < needs {
 		w.request, w.bind = needs, Holdf(RuntimeNeeds, "its configured heap needs %s with overhead", r.Format(r.RoundUp(c.Runtime.Needs)))
+	}
+	if hasWholeCores(pod, c, r) {
+		w.keepWholeCores(rule)
 	}
 	if f.InPlace && r == compute.CPU && w.request == c.BoostedCPU {
 		w.request-- // or it would pass for the startup boost, and be taken away again
@@ -39,16 +47,35 @@ func (f *Fitting) wish(c *workload.Container, r compute.Resource, target Target)
 	if r == compute.Memory {
 		f.guardMemory(&w, c, target)
 	}
-	if f.KeepRequests {
+	if f.KeepRequests[r] {
 		w.request, w.bind = c.Spec.Request[r], nil
 	}
-	if f.OnlyRaise || f.KeepRequests {
+	if f.OnlyRaise || f.KeepRequests[r] {
 		w.request = max(w.request, c.Spec.Request[r])
 		if w.limit = max(w.limit, c.Spec.Limit[r]); c.Spec.Limit[r] == 0 {
 			w.limit = 0
 		}
 	}
 	return w
+}
+
+// hasWholeCores is true for CPU that the static CPU manager would pin to cores of its own. A node
+// doesn't tell its policy, and a fraction would move the container to the shared pool.
+func hasWholeCores(pod *workload.Pod, c *workload.Container, r compute.Resource) bool {
+	cpu := c.Original.Request[compute.CPU]
+	return r == compute.CPU && cpu != 0 && cpu%compute.Core == 0 && cpu == c.Original.Limit[r] && pod.QoS(asNew(pod).Sizes()) == corev1.PodQOSGuaranteed
+}
+
+// keepWholeCores yields only to a max that is under one core.
+func (w *wish) keepWholeCores(rule policy.Rule) {
+	most := compute.OrUnbounded(rule.Max)
+	whole := compute.WholeCores(w.request)
+	if whole > most && w.request <= most {
+		whole -= compute.Core
+	}
+	if whole != 0 && whole != w.request {
+		w.request, w.bind = whole, Holdf(PolicyBound, "kept at whole cores, which a node may pin in a Guaranteed pod")
+	}
 }
 
 // setLimit applies the limit policy, which may also move the request.
@@ -123,7 +150,7 @@ func (f *Fitting) guardMemory(w *wish, c *workload.Container, target Target) {
 	case w.limit >= floor:
 		return
 	case floor == compute.Unbounded:
-		w.limit = 0
+		w.limit = c.Spec.Limit[r]
 	case w.equal && (!f.InPlace || c.Spec.Request[r] == c.Spec.Limit[r]):
 		w.request, w.limit = floor, floor
 	default:

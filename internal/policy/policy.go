@@ -21,7 +21,7 @@ type Policy struct {
 	MaxUnavailable intstr.IntOrString
 	// MinReplicas is how many live pods it takes before a ready one may be disrupted.
 	MinReplicas int
-	// Only lists requirements that a change to a running pod must all meet.
+	// Only lists requirements that a change must all meet to disrupt a pod.
 	Only       []Direction
 	Containers map[string]Rules
 }
@@ -62,7 +62,7 @@ type Rule struct {
 // Bound brings a request within Min and Max. Max wins if they cross.
 func (r Rule) Bound(request int64) int64 {
 	if r.WholeCores {
-		request = (request + compute.Core - 1) / compute.Core * compute.Core
+		request = compute.WholeCores(request)
 	}
 	return min(max(request, r.Min), compute.OrUnbounded(r.Max))
 }

@@ -23,6 +23,8 @@ import (
 // ErrFailed ends a test whose report has a failed step.
 var ErrFailed = errors.New("a step failed")
 
+var errKnownFault = fmt.Errorf("%w", ErrFailed)
+
 // Options say what to test.
 type Options struct {
 	StateNamespace string
@@ -44,7 +46,7 @@ type test struct {
 	before scene
 }
 
-// Run takes the steps in turn, until one fails. It deletes its namespace even if the context ends.
+// Run takes the steps in turn, until a failure stops it. It deletes its namespace even if the context ends.
 func Run(ctx context.Context, config *rest.Config, options Options) (err error) {
 	scheme := runtime.NewScheme()
 	if err := errors.Join(clientgoscheme.AddToScheme(scheme), snugv1.AddToScheme(scheme)); err != nil {
@@ -75,14 +77,18 @@ func Run(ctx context.Context, config *rest.Config, options Options) (err error) 
 			fmt.Fprintf(t.Progress, "Deleted the namespace %s.\n", t.namespace)
 		}
 	}()
+	var verdict error
 	for _, s := range t.steps(installed) {
-		if err := t.take(ctx, s); ctx.Err() != nil {
+		switch err := t.take(ctx, s); {
+		case ctx.Err() != nil:
 			return errors.New("interrupted")
-		} else if err != nil {
+		case errors.Is(err, errKnownFault) && s.passable:
+			verdict = ErrFailed
+		case err != nil:
 			return err
 		}
 	}
-	return nil
+	return verdict
 }
 
 // step does something, and waits for what should come of it.
@@ -94,6 +100,9 @@ type step struct {
 	holds func(scene) bool
 	// hint is the likely cause of a failure, where the cluster gives no clue.
 	hint string
+	// fault explains a known way to fail, as soon as it shows. The test goes on after it if the step is passable.
+	fault    func(scene) []string
+	passable bool
 }
 
 func (t *test) take(ctx context.Context, s step) error {
@@ -107,22 +116,34 @@ func (t *test) take(ctx context.Context, s step) error {
 		}
 	}
 	var now scene
+	var fault []string
 	err := wait.PollUntilContextTimeout(ctx, 500*time.Millisecond, t.Patience, true, func(context.Context) (_ bool, err error) {
-		now, err = t.observe(ctx)
-		return err == nil && now.pod != nil && s.holds(now), err
+		if now, err = t.observe(ctx); err != nil || now.pod == nil {
+			return false, err
+		}
+		if s.fault != nil {
+			fault = s.fault(now)
+		}
+		return fault != nil || s.holds(now), nil
 	})
-	switch {
+	switch t.before = now; {
+	case fault != nil:
+		t.reportFailure(s, fault)
+		return errKnownFault
 	case err == nil:
-		t.before = now
 		fmt.Fprintf(t.Report, "ok    %s\n", s.claim)
 	case wait.Interrupted(err) && ctx.Err() == nil:
-		fmt.Fprintf(t.Report, "FAIL  %s\n", s.claim)
-		for _, clue := range append(now.clues(), s.hint) {
-			if clue != "" {
-				fmt.Fprintf(t.Report, "      %s\n", clue)
-			}
-		}
+		t.reportFailure(s, append(now.clues(), s.hint))
 		return ErrFailed
 	}
 	return err
+}
+
+func (t *test) reportFailure(s step, clues []string) {
+	fmt.Fprintf(t.Report, "FAIL  %s\n", s.claim)
+	for _, clue := range clues {
+		if clue != "" {
+			fmt.Fprintf(t.Report, "      %s\n", clue)
+		}
+	}
 }

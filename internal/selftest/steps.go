@@ -1,8 +1,10 @@
 package selftest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,7 +27,7 @@ func (t *test) steps(installed *installed) []step {
 	return []step{{
 		claim: "A pod that outgrows its memory limit is OOM-killed",
 		begin: func(ctx context.Context) error { return t.deploy(ctx, installed) },
-		holds: func(now scene) bool { return now.container().OOMKilled },
+		holds: func(now scene) bool { return now.container().Exit.ForMemory() },
 	}, {
 		claim: "snug sees the kill, and recommends more memory",
 		begin: t.askForSizing,
@@ -37,14 +39,9 @@ func (t *test) steps(installed *installed) []step {
 		claim: "snug raises the limit in place, and the pod stays up",
 		skip:  noResize,
 		holds: func(now scene) bool { return now.pod.UID == t.before.pod.UID && now.recovered() },
-	}, {
-		claim: "snug raises the CPU request in place, with no restart",
-		skip:  noResize,
-		begin: t.raiseLeastCPU,
-		holds: func(now scene) bool {
-			return now.pod.UID == t.before.pod.UID && now.container().LastExit.Equal(t.before.container().LastExit) &&
-				now.container().ReportsSize && now.container().Actual.Request[compute.CPU] >= raisedCPU
-		},
+		fault: raiseNotInForce(),
+		// A new pod gets past that fault.
+		passable: installed.hasWebhook,
 	}, {
 		claim: "The webhook starts a new pod at the raised size",
 		skip:  noWebhook,
@@ -54,11 +51,37 @@ func (t *test) steps(installed *installed) []step {
 			return now.pod.UID != t.before.pod.UID && now.pod.Annotations[workload.AdmittedAnnotation] != "" && now.recovered()
 		},
 	}, {
+		claim: "snug raises the CPU request in place, with no restart",
+		skip:  noResize,
+		begin: t.raiseLeastCPU,
+		holds: func(now scene) bool {
+			return now.pod.UID == t.before.pod.UID && now.container().LastExit.Equal(t.before.container().LastExit) &&
+				now.container().ReportsSize && now.container().Actual.Request[compute.CPU] >= raisedCPU
+		},
+	}, {
 		claim: "The Autoscaler is Ready, so the metrics API answers",
 		holds: func(now scene) bool {
 			return meta.IsStatusConditionTrue(now.autoscaler.Status.Conditions, snugv1.ConditionReady)
 		},
 	}}
+}
+
+// raiseNotInForce notices a container that starts under a limit that it fits in, and is killed all the same.
+func raiseNotInForce() func(scene) []string {
+	var lastKill time.Time
+	return func(now scene) []string {
+		c := now.container()
+		if c.Running || c.Actual.Limit[compute.Memory] <= Appetite || !c.Exit.ForMemory() {
+			return nil
+		}
+		if lastKill = cmp.Or(lastKill, c.LastExit); c.LastExit.Equal(lastKill) {
+			return nil
+		}
+		return []string{
+			"snug raised the limit, but the node still enforces the old one. Some kubelets do that to a crashing pod (kubernetes/kubernetes#138760).",
+			"Upgrade the nodes to 1.35.9, 1.36.4 or later, or use InPlaceOrRecreate, which replaces such a pod.",
+		}
+	}
 }
 
 func (t *test) autoscaler() *snugv1.Autoscaler {

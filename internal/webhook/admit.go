@@ -42,7 +42,7 @@ func (w *Webhook) size(ctx context.Context, pod *corev1.Pod) patch {
 		return nil
 	}
 	authority := w.View.Authority(chain, w.View.ClaimsOn(chain), w.RecommenderName)
-	if authority.Winner == nil || !authority.Winner.Acts() || authority.Halt != nil {
+	if authority.Winner == nil || !authority.Winner.Acts() || authority.Halt != nil && !authority.Frozen {
 		return nil
 	}
 	state := &plan.State{}
@@ -53,7 +53,7 @@ func (w *Webhook) size(ctx context.Context, pod *corev1.Pod) patch {
 	}
 	model := workload.PodOf(pod)
 	admitted := plan.Admit(model, &authority.Winner.Policy, state, w.View.Room(pod.Namespace, model), w.View.Facts().Server, w.Clock.Now())
-	return patchOf(pod, model, admitted)
+	return validPatch(pod, model, admitted)
 }
 
 // A pod can arrive before the watch event for its ReplicaSet or Job does.

@@ -52,7 +52,7 @@ func TestAnyPodIsReadAsAWholeDecodeWouldReadIt(t *testing.T) {
 	for range 100 {
 		var random, whole corev1.Pod
 		filler.Fill(&random)
-		random.Status = corev1.PodStatus{} // the API server clears that of a new pod
+		random.Status, random.Generation = corev1.PodStatus{}, 0 // the API server clears those of a new pod
 		encoded, err := json.Marshal(&random)
 		must(t, errors.Join(err, json.Unmarshal(encoded, &whole)))
 		request, err := readRequest(httptest.NewRecorder(), post(t, fmt.Appendf(nil, `{"request": {"uid": "1", "object": %s}}`, encoded)))

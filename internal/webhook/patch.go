@@ -1,6 +1,8 @@
 package webhook
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -31,8 +33,21 @@ func (p *patch) set(path, text string) {
 // child is the path of a key that may have a slash in it.
 func child(path, key string) string { return string(jsontext.Pointer(path).AppendToken(key)) }
 
-// patchOf touches nothing but the values that change, and the annotation.
-func patchOf(pod *corev1.Pod, model *workload.Pod, admitted map[string]workload.Admission) (p patch) {
+// validPatch falls back on the template's values, and then on the pod as it came, if the API server would refuse the result.
+func validPatch(pod *corev1.Pod, model *workload.Pod, admitted map[string]workload.Admission) patch {
+	for _, admitted := range [...]map[string]workload.Admission{admitted, nil} {
+		if p, result := patchOf(pod, model, admitted); len(p) == 0 || workload.ValidResources(result) {
+			return p
+		}
+	}
+	return nil
+}
+
+// patchOf touches nothing but the values that change, and the annotation. It also returns the resources that result.
+func patchOf(pod *corev1.Pod, model *workload.Pod, admitted map[string]workload.Admission) (p patch, result *corev1.Pod) {
+	result = &corev1.Pod{Spec: corev1.PodSpec{
+		Resources: pod.Spec.Resources, InitContainers: slices.Clone(pod.Spec.InitContainers), Containers: slices.Clone(pod.Spec.Containers),
+	}}
 	for i, c := range model.Containers {
 		size := c.Original
 		if admission, sized := admitted[c.Name]; sized {
@@ -41,34 +56,40 @@ func patchOf(pod *corev1.Pod, model *workload.Pod, admitted map[string]workload.
 		if size == c.Spec {
 			continue
 		}
-		list, containers := "initContainers", pod.Spec.InitContainers
+		list, containers := "initContainers", result.Spec.InitContainers
 		if c.Role == workload.Regular {
-			list, containers, i = "containers", pod.Spec.Containers, i-len(pod.Spec.InitContainers)
+			list, containers, i = "containers", result.Spec.Containers, i-len(pod.Spec.InitContainers)
 		}
-		path, present := "/spec/"+list+"/"+strconv.Itoa(i)+"/resources", &containers[i].Resources
-		if len(present.Requests)+len(present.Limits)+len(present.Claims) == 0 {
+		path, resources := "/spec/"+list+"/"+strconv.Itoa(i)+"/resources", &containers[i].Resources
+		if len(resources.Requests)+len(resources.Limits)+len(resources.Claims) == 0 {
 			p.addObject(path)
 		}
-		p.changeAmounts(path+"/requests", present.Requests, c.Spec.Request, size.Request)
-		p.changeAmounts(path+"/limits", present.Limits, c.Spec.Limit, size.Limit)
+		resources.Limits = p.changeAmounts(path+"/limits", resources.Limits, c.Spec.Limit, size.Limit, compute.Amounts{})
+		resources.Requests = p.changeAmounts(path+"/requests", resources.Requests, c.Spec.Request, size.Request, size.Limit)
 	}
 	p.annotate(pod.Annotations, admitted)
-	return p
+	return p, result
 }
 
-func (p *patch) changeAmounts(path string, present corev1.ResourceList, from, to compute.Amounts) {
+// changeAmounts returns the changed list. A zero is spelt out where the server would put a default in its place.
+func (p *patch) changeAmounts(path string, present corev1.ResourceList, from, to, defaults compute.Amounts) corev1.ResourceList {
 	if len(present) == 0 && from != to {
 		p.addObject(path)
 	}
+	list := corev1.ResourceList{}
+	maps.Copy(list, present)
 	for _, r := range compute.Resources() {
-		switch to[r] {
-		case from[r]:
-		case 0:
+		switch {
+		case to[r] == from[r]:
+		case to[r] == 0 && defaults[r] == 0:
 			p.remove(path + "/" + r.String())
+			delete(list, r.Name())
 		default:
 			p.set(path+"/"+r.String(), r.Format(to[r]))
+			list[r.Name()] = r.Quantity(to[r])
 		}
 	}
+	return list
 }
 
 func (p *patch) annotate(present map[string]string, admitted map[string]workload.Admission) {

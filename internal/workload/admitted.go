@@ -19,6 +19,8 @@ type Admission struct {
 	Template compute.Size  `json:"template"`
 	Sized    compute.Size  `json:"sized"`
 	Boosted  *compute.Size `json:"boosted,omitempty"`
+	// Revision tells the pod's own annotation from one that was copied into a template.
+	Revision string `json:"revision,omitempty"`
 }
 
 // Start is the size that the container starts with.
@@ -29,22 +31,42 @@ func (a Admission) Start() compute.Size {
 	return a.Sized
 }
 
+// undo takes an earlier call of the webhook out of a size that other webhooks may have adjusted
+// since. What they added or removed stays, as does any value that snug left alone.
+func (a Admission) undo(size compute.Size) compute.Size {
+	undo := func(now, start, template int64) int64 {
+		if start == template || now == 0 && start != 0 {
+			return now
+		}
+		return template
+	}
+	start := a.Start()
+	for _, r := range compute.Resources() {
+		size.Request[r] = undo(size.Request[r], start.Request[r], a.Template.Request[r])
+		size.Limit[r] = undo(size.Limit[r], start.Limit[r], a.Template.Limit[r])
+	}
+	return size
+}
+
 func (p *Pod) readOriginals(pod *corev1.Pod) {
 	var admitted map[string]Admission
 	if text, ok := pod.Annotations[AdmittedAnnotation]; !ok || json.Unmarshal([]byte(text), &admitted) != nil {
 		_, sizedByUpstream := pod.Annotations[upstreamAnnotation]
-		p.OriginalKnown = pod.Generation <= 1 && !sizedByUpstream
+		p.OriginalKnown = !everResized(pod) && !sizedByUpstream
 		return
 	}
 	p.OriginalKnown = true
 	for i := range p.Containers {
 		c := &p.Containers[i]
 		admission, ok := admitted[c.Name]
-		// Before the pod exists, the entry is from an earlier call of the webhook only if it fits.
-		if !ok || p.Created.IsZero() && c.Spec != admission.Start() {
+		switch {
+		case !ok, p.Created.IsZero() && admission.Revision != p.Revision:
 			continue
+		case p.Created.IsZero():
+			c.Original = admission.undo(c.Spec)
+		default:
+			c.Original = admission.Template
 		}
-		c.Original = admission.Template
 		if admission.Boosted == nil {
 			continue
 		}

@@ -30,19 +30,20 @@ type Container struct {
 	BoostedCPU int64
 	// RestartsOn says, by resource, whether a resize restarts the container.
 	RestartsOn [2]bool
+	Written    Written
 	Runtime    Runtime
 
 	Running bool
 	// ReportsSize is false on a node that can't resize.
 	ReportsSize bool
-	// LastExit is when the container last stopped, and OOMKilled whether it was for memory.
-	LastExit  time.Time
-	OOMKilled bool
+	// LastStart and LastExit are those of the last run that ended, and Exit is how it did.
+	LastStart, LastExit time.Time
+	Exit                Exit
 }
 
-func containerOf(spec *corev1.Container, role Role, statuses []corev1.ContainerStatus) Container {
+func containerOf(spec *corev1.Container, role Role, pod *corev1.Pod, statuses []corev1.ContainerStatus) Container {
 	size := compute.SizeOf(spec.Resources)
-	c := Container{Name: spec.Name, Role: role, Spec: size, Actual: size, Original: size, Runtime: runtimeOf(spec)}
+	c := Container{Name: spec.Name, Role: role, Spec: size, Actual: size, Original: size, Written: writtenOf(spec, pod), Runtime: runtimeOf(spec)}
 	for _, policy := range spec.ResizePolicy {
 		for _, r := range compute.Resources() {
 			if policy.ResourceName == r.Name() {
@@ -51,37 +52,19 @@ func containerOf(spec *corev1.Container, role Role, statuses []corev1.ContainerS
 		}
 	}
 	for i := range statuses {
-		if statuses[i].Name == spec.Name {
-			c.readStatus(&statuses[i])
+		if status := &statuses[i]; status.Name == spec.Name {
+			c.Running = status.State.Running != nil
+			c.readSize(status, pod)
+			c.readExit(spec, status, pod)
 		}
 	}
 	return c
 }
 
-func (c *Container) readStatus(status *corev1.ContainerStatus) {
-	c.Running = status.State.Running != nil
-	if c.ReportsSize = status.Resources != nil; c.ReportsSize {
-		c.Actual = compute.SizeOf(*status.Resources)
-		// Under a pod-level limit, a container without one of its own reports the pod's.
-		for _, r := range compute.Resources() {
-			if c.Spec.Limit[r] == 0 {
-				c.Actual.Limit[r] = 0
-			}
-		}
-	}
-	exit := status.State.Terminated
-	if exit == nil {
-		exit = status.LastTerminationState.Terminated
-	}
-	if exit != nil {
-		c.LastExit, c.OOMKilled = exit.FinishedAt.Time, exit.Reason == "OOMKilled"
-	}
-}
-
 // RestartsFor reports whether resizing to size would restart the container.
 func (c *Container) RestartsFor(size compute.Size) bool {
 	for _, r := range compute.Resources() {
-		if c.RestartsOn[r] && (size.Request[r] != c.Spec.Request[r] || size.Limit[r] != c.Spec.Limit[r]) {
+		if c.RestartsOn[r] && size.Differs(c.Spec, r) {
 			return true
 		}
 	}

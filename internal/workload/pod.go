@@ -17,7 +17,9 @@ type Pod struct {
 	Name    string
 	UID     types.UID
 	Created time.Time
-	// Revision is the same for pods made from the same template.
+	// Owner is the UID of the pod's controller, such as one of a Deployment's ReplicaSets.
+	Owner types.UID
+	// Revision is the same for pods made from the same template. It starts with Owner.
 	Revision string
 	// Job is the UID of the pod's Job, if it has one.
 	Job types.UID
@@ -36,31 +38,15 @@ type Pod struct {
 	Ready                 bool
 	ReadyChanged          time.Time
 	Resize                Resize
+	// EvictedAt is when the kubelet evicted the pod to free memory.
+	EvictedAt time.Time
 
+	Node          string
 	Windows       bool
 	HasDeadline   bool
 	PriorityClass string
-	// DoNotDisrupt is the annotation that forbids an eviction, if the pod has one.
-	DoNotDisrupt string
+	DoNotDisrupt  Mark
 }
-
-// Resize is what the kubelet says of an unfinished resize.
-type Resize struct {
-	State   ResizeState
-	Message string
-	Since   time.Time
-}
-
-// ResizeState is empty when the kubelet reports no resize.
-type ResizeState string
-
-// The states of a resize.
-const (
-	ResizeInProgress ResizeState = "InProgress"
-	ResizeDeferred   ResizeState = corev1.PodReasonDeferred
-	ResizeInfeasible ResizeState = corev1.PodReasonInfeasible
-	ResizeError      ResizeState = corev1.PodReasonError
-)
 
 // PodOf reads a pod.
 func PodOf(pod *corev1.Pod) *Pod {
@@ -69,15 +55,19 @@ func PodOf(pod *corev1.Pod) *Pod {
 		Name:          pod.Name,
 		UID:           pod.UID,
 		Created:       pod.CreationTimestamp.Time,
+		Owner:         owner.UID,
 		Revision:      string(owner.UID) + pod.Labels[appsv1.ControllerRevisionHashLabelKey],
 		Overhead:      compute.AmountsOf(pod.Spec.Overhead),
 		Scheduled:     pod.Spec.NodeName != "",
 		Finished:      pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed,
 		Terminating:   pod.DeletionTimestamp != nil,
+		Resize:        resizeOf(pod),
+		EvictedAt:     evictedForMemory(pod),
+		Node:          pod.Spec.NodeName,
 		Windows:       pod.Spec.OS != nil && pod.Spec.OS.Name == corev1.Windows || pod.Spec.NodeSelector[corev1.LabelOSStable] == string(corev1.Windows),
 		HasDeadline:   pod.Spec.ActiveDeadlineSeconds != nil,
 		PriorityClass: pod.Spec.PriorityClassName,
-		DoNotDisrupt:  doNotDisrupt(pod.Annotations),
+		DoNotDisrupt:  markOf(pod),
 		Containers:    make([]Container, 0, len(pod.Spec.InitContainers)+len(pod.Spec.Containers)),
 	}
 	if owner.is("batch", "Job") {
@@ -91,47 +81,39 @@ func PodOf(pod *corev1.Pod) *Pod {
 		if spec.RestartPolicy != nil && *spec.RestartPolicy == corev1.ContainerRestartPolicyAlways {
 			role = Sidecar
 		}
-		p.Containers = append(p.Containers, containerOf(spec, role, pod.Status.InitContainerStatuses))
+		p.Containers = append(p.Containers, containerOf(spec, role, pod, pod.Status.InitContainerStatuses))
 	}
 	for i := range pod.Spec.Containers {
-		p.Containers = append(p.Containers, containerOf(&pod.Spec.Containers[i], Regular, pod.Status.ContainerStatuses))
+		p.Containers = append(p.Containers, containerOf(&pod.Spec.Containers[i], Regular, pod, pod.Status.ContainerStatuses))
 	}
 	p.readConditions(pod)
 	p.readOriginals(pod)
 	return p
 }
 
-func doNotDisrupt(annotations map[string]string) string {
-	for _, mark := range [...][2]string{
-		{"karpenter.sh/do-not-disrupt", "true"},
-		{"karpenter.sh/do-not-evict", "true"},
-		{"cluster-autoscaler.kubernetes.io/safe-to-evict", "false"},
-	} {
-		if annotations[mark[0]] == mark[1] {
-			return mark[0]
+// PodFrom is the pod that a template makes. As in any pod, a limit stands in for a missing request.
+func PodFrom(template *corev1.PodTemplateSpec) *Pod {
+	pod := PodOf(&corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec})
+	for i := range pod.Containers {
+		c := &pod.Containers[i]
+		for r, request := range c.Spec.Request {
+			if request == 0 && !c.Written.ZeroRequest[r] {
+				c.Spec.Request[r] = c.Spec.Limit[r]
+			}
 		}
+		c.Actual, c.Original = c.Spec, c.Spec
 	}
-	return ""
+	return pod
 }
 
 func (p *Pod) readConditions(pod *corev1.Pod) {
 	for _, c := range pod.Status.Conditions {
-		holds := c.Status == corev1.ConditionTrue
-		// A verdict on an earlier spec says nothing of this one.
-		current := holds && (c.ObservedGeneration == 0 || c.ObservedGeneration >= pod.Generation)
-		switch {
+		switch holds := c.Status == corev1.ConditionTrue; {
 		case c.Type == corev1.PodReady:
 			p.Ready, p.ReadyChanged = holds, c.LastTransitionTime.Time
 		case c.Type == corev1.PodScheduled && !holds:
 			for _, r := range compute.Resources() {
 				p.Lacks[r] = strings.Contains(c.Message, "Insufficient "+r.String())
-			}
-		case c.Type == corev1.PodResizePending && current:
-			p.Resize = Resize{ResizeState(c.Reason), c.Message, c.LastTransitionTime.Time}
-		case c.Type == corev1.PodResizeInProgress && current && p.Resize.State == "":
-			p.Resize = Resize{ResizeInProgress, c.Message, c.LastTransitionTime.Time}
-			if c.Reason == corev1.PodReasonError {
-				p.Resize.State = ResizeError
 			}
 		}
 	}
@@ -146,16 +128,6 @@ func (p *Pod) Clone() *Pod {
 
 // Live is true for a pod that runs or is about to.
 func (p *Pod) Live() bool { return !p.Finished && !p.Terminating }
-
-// Resizing is true while a container runs at another size than its spec asks for.
-func (p *Pod) Resizing() bool {
-	for i := range p.Containers {
-		if c := &p.Containers[i]; c.Role != Init && c.Actual != c.Spec {
-			return true
-		}
-	}
-	return false
-}
 
 // Sizes lists the size in each container's spec.
 func (p *Pod) Sizes() []compute.Size {

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/snug-k8s/snug/internal/cluster"
+	"github.com/snug-k8s/snug/internal/pause"
+	"github.com/snug-k8s/snug/internal/policy"
+	"github.com/snug-k8s/snug/internal/record"
+)
+
+// warn names the workloads that a pause may leave short. The pause is in force by now, and stands whatever happens here.
+func (s *switchCommand) warn(ctx context.Context, e *env, namespace, key, again string) {
+	smaller, stranded, err := s.atRisk(ctx, e, namespace, key)
+	if err != nil {
+		fmt.Fprintf(e.ErrOut, "Can't tell which workloads run above their templates: %v\n", err)
+		return
+	}
+	list := func(title string, lines []string, advice string) {
+		if len(lines) == 0 {
+			return
+		}
+		fmt.Fprintf(e.ErrOut, "\n%s\n", title)
+		for _, line := range lines {
+			fmt.Fprintf(e.ErrOut, "  %s\n", line)
+		}
+		fmt.Fprintln(e.ErrOut, advice)
+	}
+	if s.setting == pause.Paused {
+		list("These run above their templates, so a new pod would start smaller:", smaller, "To keep their size in new pods too, run: snug pause --freeze "+again)
+	}
+	list("These follow the day, and stay at this hour's CPU, which is under their peak:", stranded, "To raise them, resume, set strategy: Steady, and pause again.")
+}
+
+func (s *switchCommand) atRisk(ctx context.Context, e *env, namespace, key string) (smaller, stranded []string, _ error) {
+	ctx, stopWatching := context.WithCancel(ctx)
+	defer stopWatching()
+	config, err := e.restConfig()
+	if err != nil {
+		return nil, nil, err
+	}
+	view, err := cluster.Watch(ctx, config, cluster.Options{Namespace: namespace, StateNamespace: s.stateNamespace, Lenient: true, Clock: e.clock, Log: e.errorLog()})
+	if err != nil {
+		return nil, nil, err
+	}
+	records, err := view.ReadRecords(ctx, "")
+	if err != nil {
+		return nil, nil, err
+	}
+	workloads, _ := view.Workloads(namespace)
+	for _, w := range workloads {
+		authority := view.Authority(w.Chain, w.Claims, policy.DefaultRecommender)
+		covered, _ := pause.Switches{key: s.setting}.For(w.Chain.FromWorkload())
+		if covered == "" || authority.Winner == nil || !authority.Winner.Acts() {
+			continue
+		}
+		r := record.New(w.Ref)
+		if stored := records[record.Name(w.Ref)]; stored != nil && stored.Err == nil {
+			r = stored.Record
+		}
+		r.Plan.Recall(w.Pods)
+		subject, name := view.Subject(w, r, authority.Policy()), w.String()+" in "+w.Namespace
+		if loss := subject.AboveTemplate(); loss != "" && !authority.Frozen {
+			smaller = append(smaller, name+" ("+loss+")")
+		}
+		if r.FollowsBelowSteady() {
+			stranded = append(stranded, name)
+		}
+	}
+	return smaller, stranded, nil
+}
