@@ -237,7 +237,7 @@ func oomUnderACap(s *space) {
 func risingLoadFromAFile(s *space) {
 	series, err := usagefile.Read("rise.csv", strings.NewReader(usagefile.Header+"\n1000,a,web,app,web-0,0.1,104857600\n1300,a,web,app,web-0,0.9,734003200\n"))
 	must(s.t, err)
-	s.Nodes.SetLoad(s.name, "web", "app", sandbox.Replayed(series[0], time.Now(), 30))
+	s.Nodes.SetLoad(s.name, "web", "app", sandbox.Replayed(series[0], "web-0", time.Now(), 30))
 	s.deployment("web", 2, app("requests: {cpu: 110m, memory: 115Mi}"))
 	s.sizeWeb("mode: InPlace")
 	s.awaitPods("web", 2, sizedFor(900, 700), neverRestarted)
@@ -253,13 +253,7 @@ func shrinkThatHurts(s *space) {
 	s.sizeWeb("mode: InPlace")
 	s.awaitEvent("RolledBack", "lost readiness")
 	s.awaitPods("web", 4, asTemplate, isReady)
-	touched := map[string]bool{}
-	for _, write := range s.writes(s.t) {
-		if ref := write.ObjectRef; ref.Namespace == s.name && ref.Subresource == "resize" {
-			touched[ref.Name] = true
-		}
-	}
-	if len(touched) != 1 {
+	if touched := s.resizedPods(); len(touched) != 1 {
 		s.t.Errorf("the shrink was tried on %v, want one pod", touched)
 	}
 }

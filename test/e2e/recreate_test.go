@@ -170,12 +170,18 @@ func startupBoostEnds(s *space) {
 
 // otherWebhook mutates the namespace's new pods after snug has, since webhooks run in order of name.
 func (s *space) otherWebhook(mutate func(*corev1.Pod) []jsonpatch.Operation) {
-	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, request admission.Request) admission.Response {
+	s.webhookOn("pods", func(request admission.Request) admission.Response {
 		var pod corev1.Pod
 		if err := json.Unmarshal(request.Object.Raw, &pod); err != nil {
 			return admission.Denied(err.Error())
 		}
 		return admission.Patched("", mutate(&pod)...)
+	})
+}
+
+func (s *space) webhookOn(resource string, answer func(admission.Request) admission.Response) {
+	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, request admission.Request) admission.Response {
+		return answer(request)
 	})})
 	s.t.Cleanup(server.Close)
 	bundle := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
@@ -186,11 +192,11 @@ metadata: {name: zz-%s}
 webhooks:
 - name: other.example.com
   clientConfig: {url: %q, caBundle: %s}
-  rules: [{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}]
+  rules: [{apiGroups: [""], apiVersions: [v1], resources: [%s], operations: [CREATE]}]
   namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
   reinvocationPolicy: IfNeeded
   sideEffects: None
-  admissionReviewVersions: [v1]`, s.name, server.URL, base64.StdEncoding.EncodeToString(bundle))
+  admissionReviewVersions: [v1]`, s.name, server.URL, base64.StdEncoding.EncodeToString(bundle), resource)
 	s.cycles(s.t, 3)
 }
 

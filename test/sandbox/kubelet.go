@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -16,8 +17,12 @@ const restartDelay = 2 * time.Second
 
 // kubelet works out a pod's next status. A container with the command "sleep N" ends after N seconds.
 type kubelet struct {
-	pod *corev1.Pod
-	now time.Time
+	Quirks
+	pod     *corev1.Pod
+	now     time.Time
+	cgroups cgroups
+	// events are what the kubelet has to tell.
+	events []*corev1.Event
 	// free is the node's room without this pod.
 	allocatable, free compute.Amounts
 	failsResizes      bool
@@ -41,8 +46,8 @@ func containersOf(pod *corev1.Pod) (all []container) {
 	return all
 }
 
-// inForce falls back on the spec, since a server before 1.33 drops resources from the status.
-func (c container) inForce() compute.Size {
+// shown falls back on the spec, since a server before 1.33 drops resources from the status.
+func (c container) shown() compute.Size {
 	if c.status.Resources == nil {
 		return compute.SizeOf(c.spec.Resources)
 	}
@@ -60,13 +65,14 @@ func (k *kubelet) step(load func(container string) Load) {
 		k.start()
 	}
 	k.resize()
+	k.pod.Status.ObservedGeneration = k.pod.Generation
 	ready := true
 	for _, c := range containersOf(k.pod) {
 		wants := load(c.spec.Name)
 		if k.run(c, wants); finished(k.pod) {
 			return
 		}
-		c.status.Ready = c.status.State.Running != nil && c.inForce().Request[compute.CPU] >= wants.UnreadyBelow
+		c.status.Ready = c.status.State.Running != nil && c.shown().Request[compute.CPU] >= wants.UnreadyBelow
 		ready = ready && c.status.Ready
 	}
 	setCondition(k.pod, corev1.PodReady, ready, "", k.now)
@@ -75,7 +81,9 @@ func (k *kubelet) step(load func(container string) Load) {
 func (k *kubelet) start() {
 	status := &k.pod.Status
 	status.Phase, status.StartTime = corev1.PodRunning, new(k.stamp())
+	k.setPodCgroup()
 	started := func(spec corev1.Container) corev1.ContainerStatus {
+		k.cgroups.containers[spec.Name] = compute.SizeOf(spec.Resources)
 		return corev1.ContainerStatus{
 			Name: spec.Name, Image: spec.Image, Resources: &spec.Resources, AllocatedResources: spec.Resources.Requests,
 			State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: k.stamp()}},
@@ -93,44 +101,8 @@ func (k *kubelet) start() {
 	}
 }
 
-func (k *kubelet) resize() {
-	all := containersOf(k.pod)
-	var pending, inProgress string
-	switch wanted := requested(k.pod); {
-	case !slices.ContainsFunc(all, func(c container) bool { return c.inForce() != compute.SizeOf(c.spec.Resources) }):
-	case !fits(wanted, k.allocatable):
-		pending = corev1.PodReasonInfeasible
-	case !fits(wanted, k.free):
-		pending = corev1.PodReasonDeferred
-	case k.failsResizes:
-		inProgress = corev1.PodReasonError
-	default:
-		for _, c := range all {
-			k.actuate(c)
-		}
-	}
-	for kind, reason := range map[corev1.PodConditionType]string{corev1.PodResizePending: pending, corev1.PodResizeInProgress: inProgress} {
-		if reason != "" {
-			setCondition(k.pod, kind, true, reason, k.now)
-		} else {
-			k.pod.Status.Conditions = slices.DeleteFunc(k.pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind })
-		}
-	}
-}
-
-func (k *kubelet) actuate(c container) {
-	from, to := c.inForce(), compute.SizeOf(c.spec.Resources)
-	c.status.Resources, c.status.AllocatedResources = &c.spec.Resources, c.spec.Resources.Requests
-	for _, r := range compute.Resources() {
-		restarts := slices.Contains(c.spec.ResizePolicy, corev1.ContainerResizePolicy{ResourceName: r.Name(), RestartPolicy: corev1.RestartContainer})
-		if restarts && c.status.State.Running != nil && (from.Request[r] != to.Request[r] || from.Limit[r] != to.Limit[r]) {
-			k.kill(c, "Completed")
-		}
-	}
-}
-
 func (k *kubelet) run(c container, wants Load) {
-	running := c.status.State.Running
+	running, inForce := c.status.State.Running, k.cgroups.containers[c.spec.Name]
 	switch {
 	case running == nil:
 		if k.now.Sub(c.status.LastTerminationState.Terminated.FinishedAt.Time) >= restartDelay {
@@ -138,16 +110,43 @@ func (k *kubelet) run(c container, wants Load) {
 			c.status.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: k.stamp()}}
 			k.run(c, wants)
 		}
-	case wants.Bytes > c.inForce().Ceiling(compute.Memory):
-		if k.kill(c, "OOMKilled"); k.pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
-			c.status.State, c.status.LastTerminationState = c.status.LastTerminationState, corev1.ContainerState{}
-			k.finish(corev1.PodFailed)
-		}
+	case wants.Bytes > min(inForce.Ceiling(compute.Memory), compute.OrUnbounded(k.cgroups.podMemory)) && wants.InChild:
+		k.crash(c, "Error")
+	case wants.Bytes > min(inForce.Ceiling(compute.Memory), compute.OrUnbounded(k.cgroups.podMemory)), wants.Trouble == NodeOOM:
+		k.crash(c, "OOMKilled")
+	case wants.Trouble == Hangs:
+		k.tell(c, "Killing", fmt.Sprintf("Container %s failed liveness probe, will be restarted", c.spec.Name))
+		k.crash(c, "Error")
+	case inForce.Request[compute.Memory] < wants.EvictedBelow:
+		k.evict(c, wants.Bytes)
 	case len(c.spec.Command) == 2 && c.spec.Command[0] == "sleep":
 		if seconds, err := strconv.Atoi(c.spec.Command[1]); err == nil && k.now.Sub(running.StartedAt.Time) >= time.Duration(seconds)*time.Second {
 			k.finish(corev1.PodSucceeded)
 		}
 	}
+}
+
+func (k *kubelet) crash(c container, reason string) {
+	if k.kill(c, reason); k.pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
+		c.status.State, c.status.LastTerminationState = c.status.LastTerminationState, corev1.ContainerState{}
+		k.finish(corev1.PodFailed)
+	}
+}
+
+func (k *kubelet) evict(c container, used int64) {
+	k.pod.Status.Reason = "Evicted"
+	k.pod.Status.Message = fmt.Sprintf("The node was low on resource: memory. Container %s was using %s, request is %s, has larger consumption of memory. ",
+		c.spec.Name, compute.Memory.Format(used), c.spec.Resources.Requests.Memory())
+	setCondition(k.pod, corev1.DisruptionTarget, true, corev1.PodReasonTerminationByKubelet, k.now)
+	k.finish(corev1.PodFailed)
+}
+
+func (k *kubelet) tell(c container, reason, message string) {
+	k.events = append(k.events, &corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{Namespace: k.pod.Namespace, GenerateName: k.pod.Name + "."},
+		InvolvedObject: corev1.ObjectReference{Kind: "Pod", Namespace: k.pod.Namespace, Name: k.pod.Name, UID: k.pod.UID, FieldPath: "spec.containers{" + c.spec.Name + "}"},
+		Type:           corev1.EventTypeNormal, Reason: reason, Message: message, LastTimestamp: k.stamp(),
+	})
 }
 
 func (k *kubelet) kill(c container, reason string) {

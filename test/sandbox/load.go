@@ -14,7 +14,24 @@ type Load struct {
 	Millicores, Bytes int64
 	// UnreadyBelow is the CPU request under which its readiness probe fails.
 	UnreadyBelow int64
+	// EvictedBelow is the memory request under which a node that runs low evicts its pod.
+	EvictedBelow int64
+	// InChild puts the memory in a child process. Its kill shows as exit code 137, with the reason Error.
+	InChild bool
+	Trouble Trouble
 }
+
+// Trouble ends a container whatever its size.
+type Trouble int
+
+// The kinds of Trouble.
+const (
+	NoTrouble Trouble = iota
+	// NodeOOM is a kill by the kernel of a node that ran out of memory.
+	NodeOOM
+	// Hangs fails the liveness probe, and ignores the SIGTERM that follows.
+	Hangs
+)
 
 // Curve is a container's load over time.
 type Curve func(time.Time) Load
@@ -35,13 +52,16 @@ func Daily(peakMillicores, peakMebibytes int64) Curve {
 	}
 }
 
-// Replayed plays a series of a usage file from start on, speed times as fast, and stays at its last sample.
-func Replayed(series *usagefile.Series, start time.Time, speed float64) Curve {
+// Replayed plays what one pod did in a series of a usage file from start on, speed times as fast. It stays at the last sample.
+func Replayed(series *usagefile.Series, pod string, start time.Time, speed float64) Curve {
 	var times []time.Time
 	var loads []Load
 	for round := range series.Rounds() {
-		sample := round.Samples[0]
-		times, loads = append(times, round.Time), append(loads, Load{Millicores: int64(sample.Cores * compute.Core), Bytes: sample.Bytes})
+		for _, sample := range round.Samples {
+			if sample.Pod == pod {
+				times, loads = append(times, round.Time), append(loads, Load{Millicores: compute.Scale(compute.Core, sample.Cores), Bytes: sample.Bytes})
+			}
+		}
 	}
 	return func(at time.Time) Load {
 		position := times[0].Add(time.Duration(float64(at.Sub(start)) * speed))

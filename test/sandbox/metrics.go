@@ -137,7 +137,7 @@ func (m *Metrics) read(pod *corev1.Pod, health Health) metricsv1.PodMetrics {
 	}
 	for _, c := range containersOf(pod) {
 		load := m.nodes.load(pod, c.spec.Name, now)
-		used := compute.Amounts{min(load.Millicores, c.inForce().Ceiling(compute.CPU)), load.Bytes}.List()
+		used := compute.Amounts{min(load.Millicores, c.shown().Ceiling(compute.CPU)), load.Bytes}.List()
 		switch health {
 		case Stale:
 			used = compute.Amounts{1, compute.MiB}.List()

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"maps"
 	"strings"
 	"sync"
 	"time"
@@ -12,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	listersv1 "k8s.io/client-go/listers/core/v1"
-	podresource "k8s.io/component-helpers/resource"
 
 	"github.com/snug-k8s/snug/internal/compute"
 )
@@ -29,6 +30,9 @@ type Nodes struct {
 	nodes   []node
 	curves  map[curveKey]Curve
 	failing map[string]bool
+
+	// cgroups belongs to sync.
+	cgroups map[types.UID]cgroups
 }
 
 type node struct {
@@ -36,15 +40,16 @@ type node struct {
 	allocatable compute.Amounts
 	// reserved nodes take only pods that select them by hostname.
 	reserved bool
+	quirks   Quirks
 }
 
 type curveKey struct{ namespace, owner, container string }
 
 func startNodes(ctx context.Context, c *Cluster) (*Nodes, error) {
 	factory := informers.NewSharedInformerFactory(c.typed, 0)
-	n := &Nodes{core: c.typed.CoreV1(), pods: factory.Core().V1().Pods().Lister(), curves: map[curveKey]Curve{}, failing: map[string]bool{}}
+	n := &Nodes{core: c.typed.CoreV1(), pods: factory.Core().V1().Pods().Lister(), curves: map[curveKey]Curve{}, failing: map[string]bool{}, cgroups: map[types.UID]cgroups{}}
 	for i := range 3 {
-		if err := n.add(ctx, node{name: fmt.Sprint("node-", i), allocatable: compute.Amounts{64 * compute.Core, 256 * compute.GiB}}); err != nil {
+		if err := n.add(ctx, node{name: fmt.Sprint("node-", i), allocatable: largeNode()}); err != nil {
 			return nil, err
 		}
 	}
@@ -65,8 +70,15 @@ func startNodes(ctx context.Context, c *Cluster) (*Nodes, error) {
 
 // Add adds a node for the pods that select it by kubernetes.io/hostname.
 func (n *Nodes) Add(ctx context.Context, name string, allocatable compute.Amounts) error {
-	return n.add(ctx, node{name, allocatable, true})
+	return n.add(ctx, node{name: name, allocatable: allocatable, reserved: true})
 }
+
+// AddQuirky is Add for a large node with such a kubelet.
+func (n *Nodes) AddQuirky(ctx context.Context, name string, quirks Quirks) error {
+	return n.add(ctx, node{name, largeNode(), true, quirks})
+}
+
+func largeNode() compute.Amounts { return compute.Amounts{64 * compute.Core, 256 * compute.GiB} }
 
 func (n *Nodes) add(ctx context.Context, added node) error {
 	capacity := added.allocatable.List()
@@ -74,7 +86,7 @@ func (n *Nodes) add(ctx context.Context, added node) error {
 	_, err := n.core.Nodes().Create(ctx, &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: added.name, Labels: map[string]string{corev1.LabelHostname: added.name, corev1.LabelOSStable: "linux"}},
 		Status: corev1.NodeStatus{
-			Capacity: capacity, Allocatable: capacity,
+			Capacity: capacity, Allocatable: capacity, NodeInfo: corev1.NodeSystemInfo{KubeletVersion: added.quirks.version()},
 			// As a current kubelet does. Without it, 1.37 refuses some resizes of a pod that merely has an init container.
 			DeclaredFeatures: []string{"InPlacePodVerticalScalingInitContainers"},
 			Conditions:       []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
@@ -135,9 +147,9 @@ func (n *Nodes) sync(ctx context.Context, now time.Time) {
 	n.mu.Lock()
 	nodes := n.nodes
 	n.mu.Unlock()
-	free, allocatable := map[string]compute.Amounts{}, map[string]compute.Amounts{}
+	free, byName := map[string]compute.Amounts{}, map[string]node{}
 	for _, node := range nodes {
-		free[node.name], allocatable[node.name] = node.allocatable, node.allocatable
+		free[node.name], byName[node.name] = node.allocatable, node
 	}
 	for _, pod := range pods {
 		free[pod.Spec.NodeName] = minus(free[pod.Spec.NodeName], allocated(pod))
@@ -147,6 +159,7 @@ func (n *Nodes) sync(ctx context.Context, now time.Time) {
 		pod, name, api := cached.DeepCopy(), cached.Spec.NodeName, n.core.Pods(cached.Namespace)
 		switch {
 		case pod.DeletionTimestamp != nil && (finished(pod) || name == ""):
+			delete(n.cgroups, pod.UID)
 			_ = api.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: &metav1.Preconditions{UID: &pod.UID}})
 		case finished(pod):
 		case name == "":
@@ -157,70 +170,39 @@ func (n *Nodes) sync(ctx context.Context, now time.Time) {
 			}
 			setCondition(pod, corev1.PodScheduled, false, corev1.PodReasonUnschedulable, now)
 			pod.Status.Conditions[0].Message = shortage(pod, free)
+			if !equality.Semantic.DeepEqual(pod.Status, cached.Status) {
+				_, _ = api.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+			}
 		default:
-			n.mu.Lock()
-			k := kubelet{pod: pod, now: now, allocatable: allocatable[name], free: free[name].Plus(allocated(pod)), failsResizes: n.failing[pod.Namespace]}
-			n.mu.Unlock()
-			k.step(func(container string) Load { return n.load(pod, container, now) })
-			free[name] = minus(k.free, allocated(pod))
-		}
-		if !equality.Semantic.DeepEqual(pod.Status, cached.Status) {
-			_, _ = api.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+			free[name] = n.runKubelet(ctx, cached, byName[name], free[name], now)
 		}
 	}
 }
 
-// pick takes the emptiest node that fits.
-func pick(pod *corev1.Pod, nodes []node, free map[string]compute.Amounts) (best string) {
-	wanted := pod.Spec.NodeSelector[corev1.LabelHostname]
-	if affinity := pod.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil && affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
-		// This is how the DaemonSet controller names a node.
-		for _, field := range affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms[0].MatchFields {
-			wanted = field.Values[0]
-		}
+// runKubelet returns the room that is left on the node. Nothing has happened unless the status is written.
+func (n *Nodes) runKubelet(ctx context.Context, cached *corev1.Pod, on node, free compute.Amounts, now time.Time) compute.Amounts {
+	pod, known := cached.DeepCopy(), n.cgroups[cached.UID]
+	k := kubelet{Quirks: on.quirks, pod: pod, now: now, allocatable: on.allocatable, free: free.Plus(allocated(pod))}
+	k.cgroups = cgroups{map[string]compute.Size{}, known.podMemory}
+	maps.Copy(k.cgroups.containers, known.containers)
+	n.mu.Lock()
+	k.failsResizes = n.failing[pod.Namespace]
+	n.mu.Unlock()
+	k.step(func(container string) Load { return n.load(pod, container, now) })
+
+	// A server that doesn't know the field drops it, which would make every step a change.
+	if cached.Status.ObservedGeneration == 0 && cached.Status.Phase != corev1.PodPending {
+		pod.Status.ObservedGeneration = 0
 	}
-	for _, node := range nodes {
-		eligible := node.name == wanted || wanted == "" && !node.reserved
-		if eligible && fits(requested(pod), free[node.name]) && (best == "" || free[node.name][compute.CPU] > free[best][compute.CPU]) {
-			best = node.name
-		}
+	for _, event := range k.events {
+		_, _ = n.core.Events(pod.Namespace).Create(ctx, event, metav1.CreateOptions{})
 	}
-	return best
+	var err error
+	if !equality.Semantic.DeepEqual(pod.Status, cached.Status) {
+		_, err = n.core.Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+	}
+	if err == nil {
+		n.cgroups[pod.UID] = k.cgroups
+	}
+	return minus(k.free, allocated(pod))
 }
-
-// shortage words its verdict as the scheduler does.
-func shortage(pod *corev1.Pod, free map[string]compute.Amounts) string {
-	verdicts := []string{"No node is available"}
-	for _, r := range compute.Resources() {
-		if room, pinned := free[pod.Spec.NodeSelector[corev1.LabelHostname]]; pinned && requested(pod)[r] > room[r] {
-			verdicts = append(verdicts, "1 Insufficient "+r.String())
-		}
-	}
-	return strings.Join(verdicts, ", ")
-}
-
-func finished(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-}
-
-func requested(pod *corev1.Pod) compute.Amounts {
-	return compute.AmountsOf(podresource.PodRequests(pod, podresource.PodResourcesOptions{}))
-}
-
-// allocated is what a pod holds of its node.
-func allocated(pod *corev1.Pod) (total compute.Amounts) {
-	if finished(pod) {
-		return total
-	}
-	if pod.Status.Phase == corev1.PodPending {
-		return requested(pod)
-	}
-	for _, c := range containersOf(pod) {
-		total = total.Plus(compute.AmountsOf(c.status.AllocatedResources))
-	}
-	return total
-}
-
-func fits(wanted, room compute.Amounts) bool { return wanted.Max(room) == room }
-
-func minus(a, b compute.Amounts) compute.Amounts { return compute.Amounts{a[0] - b[0], a[1] - b[1]} }
