@@ -99,7 +99,7 @@ func TestVictoriaMetricsShortOfMemory(t *testing.T) {
 		d.Add("container_cpu_usage_seconds_total", labels, at(0), at(0.5), func(t time.Time) float64 { return t.Sub(at(0)).Seconds() })
 	}
 	var queries atomic.Int32
-	small := gateway(t, promtest.StartVictoriaMetrics(t, d, "-memory.allowedBytes=1MiB"), func(http.ResponseWriter, *http.Request) bool { queries.Add(1); return false })
+	small := gateway(t, promtest.StartVictoriaMetrics(t, d, "-memory.allowedBytes=2MiB"), func(http.ResponseWriter, *http.Request) bool { queries.Add(1); return false })
 	// The refusal repeats the query, and a long one pushes the cause far back.
 	request := prometheus.Request{From: at(0), To: at(12), Namespaces: []string{"shop"}}
 	for n := range 500 {
