@@ -3,13 +3,21 @@ package cli
 import (
 	"os"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"k8s.io/utils/clock"
+	clocktesting "k8s.io/utils/clock/testing"
 )
 
 func TestMain(m *testing.M) {
-	main := func() { os.Exit(Main(clock.RealClock{})) }
+	main := func() {
+		// A script that compares a whole report stops the clock, since reports show the age of usage.
+		if now, err := time.Parse(time.RFC3339, os.Getenv("NOW")); err == nil {
+			os.Exit(Main(clocktesting.NewFakeClock(now)))
+		}
+		os.Exit(Main(clock.RealClock{}))
+	}
 	testscript.Main(m, map[string]func(){"snug": main, "kubectl-snug": main})
 }
 

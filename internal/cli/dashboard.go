@@ -89,7 +89,7 @@ func newSummary(e *env) *cobra.Command {
 	g := newGatherer(e, cmd)
 	cmd.Flags().StringVar(&outputFile, "output-file", "", "write to this `file` instead")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		result, err := g.once(cmd.Context())
+		result, err := g.onceFor(cmd.Context(), outputFile)
 		if err != nil {
 			return err
 		}

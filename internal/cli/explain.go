@@ -21,7 +21,7 @@ func newExplain(e *env) *cobra.Command {
 	g := newGatherer(e, cmd)
 	output := outputFlag(cmd, "text", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		result, err := g.once(cmd.Context())
+		result, err := g.onceFor(cmd.Context(), "")
 		if err != nil {
 			return err
 		}

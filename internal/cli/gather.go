@@ -5,19 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
-	"k8s.io/client-go/rest"
 
-	"github.com/snug-k8s/snug/internal/cluster"
 	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/manifest"
 	"github.com/snug-k8s/snug/internal/scan"
@@ -48,11 +42,12 @@ func newGatherer(e *env, cmd *cobra.Command) *gatherer {
 	flags.StringSliceVarP(&g.Kinds, "resource", "r", nil, "workload kinds to cover; repeatable (default: all)")
 	flags.StringVar(&g.selector, "selector", "", "label selector for workloads")
 	flags.StringSliceVarP(&g.SkipContainers, "exclude-containers", "e", nil, "container names to leave out")
-	flags.Var(g.source, "source", "auto takes --prometheus-url, else the history that snug run stored, else a Prometheus in the cluster")
+	flags.Var(g.source, "source", "auto merges the history that snug run stored with Prometheus")
 	flags.StringVar(&g.usagePath, "usage", "", usageFlagHelp)
 	flags.Var((*lookBack)(&g.lookBack), "history-duration", "how far back to read Prometheus: hours, or a duration such as 7d")
 	g.prometheus.AddFlags(flags)
-	flags.StringArrayVarP(&g.manifestPaths, "filename", "f", nil, "take present requests from these manifests: a file, a folder or -; repeatable")
+	g.prometheus.AddServiceFlag(flags)
+	flags.StringArrayVarP(&g.manifestPaths, "filename", "f", nil, "take pods, policies and HPAs from these manifests: a file, a folder or -; repeatable")
 	flags.StringArrayVar(&g.mappings, "mappings", nil, "a `file` that maps more workloads to fields or Helm values; repeatable")
 	flags.Var(&least{compute.CPU, &g.Least}, "cpu-min", "lowest CPU request, such as 50m; a bare number is millicores")
 	flags.Var(&least{compute.Memory, &g.Least}, "mem-min", "lowest memory request, such as 100Mi; a bare number is MiB")
@@ -68,7 +63,7 @@ func (g *gatherer) complete() (err error) {
 	switch {
 	case !(min(g.prices.Core, g.prices.GiB) >= 0 && max(g.prices.Core, g.prices.GiB) < 1e9):
 		return errors.New("--cpu-price and --memory-price must be from 0 to a billion")
-	case g.usagePath != "" && (g.prometheus.URL != "" || g.source.value != "auto" || g.selector != "" || len(g.contexts) > 0 || g.allClusters):
+	case g.usagePath != "" && (g.prometheus.Given() || g.source.value != "auto" || g.selector != "" || len(g.contexts) > 0 || g.allClusters):
 		return errors.New("--usage reads a file alone: leave out --prometheus-url, --source, --selector and contexts")
 	case g.prometheus.URL != "" && (len(g.contexts) > 1 || g.allClusters):
 		return errors.New("one --prometheus-url would give every context the same usage: scan one context at a time, or let snug find each cluster's Prometheus")
@@ -98,15 +93,8 @@ func (g *gatherer) onlyNamespace() string {
 	return ""
 }
 
-// once completes the flags and gathers.
-func (g *gatherer) once(ctx context.Context) (*scan.Result, error) {
-	if err := g.complete(); err != nil {
-		return nil, err
-	}
-	return g.gather(ctx)
-}
-
 func (g *gatherer) gather(ctx context.Context) (result *scan.Result, err error) {
+	g.Now = g.clock.Now()
 	switch {
 	case g.usagePath != "":
 		result, err = g.fromFile()
@@ -131,9 +119,10 @@ func (g *gatherer) fromFile() (*scan.Result, error) {
 			return nil, fmt.Errorf("%s has no samples in namespace %q", g.usagePath, namespace)
 		}
 	}
-	result := g.File(all)
-	result.Source = g.usagePath
-	return result, nil
+	if g.usagePath == "-" {
+		return g.File(all, "standard input"), nil
+	}
+	return g.File(all, g.usagePath), nil
 }
 
 func (g *gatherer) fromEachCluster(ctx context.Context) (*scan.Result, error) {
@@ -151,92 +140,11 @@ func (g *gatherer) fromEachCluster(ctx context.Context) (*scan.Result, error) {
 		for _, note := range one.Notes {
 			all.Notes = append(all.Notes, name+": "+note)
 		}
+		for _, doubt := range one.Doubts {
+			all.Doubts = append(all.Doubts, name+": "+doubt)
+		}
 		sources = append(sources, one.Source+" in "+name)
 	}
 	all.Source = strings.Join(sources, ", ")
 	return all, nil
-}
-
-func (g *gatherer) fromCluster(ctx context.Context, kubeContext string, options scan.Options) (*scan.Result, error) {
-	ctx, stopWatching := context.WithCancel(ctx)
-	defer stopWatching()
-	config, err := g.configFor(kubeContext)
-	if errors.Is(err, errNoCluster) && g.prometheus.URL != "" {
-		read, source, err := g.readPrometheus(ctx, nil, nil)
-		if err != nil {
-			return nil, err
-		}
-		result := options.Alone(read)
-		result.Source = source
-		return result, nil
-	}
-	if errors.Is(err, errNoCluster) {
-		err = fmt.Errorf("%w, or use --usage or --prometheus-url", err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	view, err := cluster.Watch(ctx, config, cluster.Options{
-		Namespace: g.onlyNamespace(), StateNamespace: g.stateNamespace, Lenient: true, KeepLabels: g.Selector != nil,
-		Clock: g.clock, Log: g.errorLog(),
-	})
-	if err != nil {
-		return nil, err
-	}
-
-	if g.source.value == "stored" || g.source.value == "auto" && g.prometheus.URL == "" {
-		records, err := view.ReadRecords(ctx, "")
-		absent := err == nil && len(records) == 0 || apierrors.IsNotFound(err) || apierrors.IsForbidden(err)
-		switch {
-		case err == nil && (!absent || g.source.value == "stored"):
-			result := options.Stored(ctx, view, records)
-			result.Source = "the history that snug run stored"
-			return result, nil
-		case !absent || g.source.value == "stored":
-			return nil, err
-		}
-	}
-	read, source, err := g.readPrometheus(ctx, config, view)
-	if errors.Is(err, prometheus.ErrNotFound) {
-		err = fmt.Errorf("%w; with no Prometheus, let snug run --dry-run gather history, or use --usage", err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	result := options.Measured(ctx, view, read)
-	result.Source = source
-	return result, nil
-}
-
-// configFor keeps kubectl's other connection flags.
-func (g *gatherer) configFor(kubeContext string) (*rest.Config, error) {
-	if kubeContext == "" {
-		return g.restConfig()
-	}
-	given, flags := g.connection, genericclioptions.NewConfigFlags(false)
-	flags.Context, flags.KubeConfig, flags.Timeout = &kubeContext, given.KubeConfig, given.Timeout
-	flags.Impersonate, flags.ImpersonateGroup, flags.ImpersonateUID = given.Impersonate, given.ImpersonateGroup, given.ImpersonateUID
-	flags.APIServer, flags.BearerToken, flags.CAFile, flags.Insecure = given.APIServer, given.BearerToken, given.CAFile, given.Insecure
-	flags.ClusterName, flags.AuthInfoName, flags.CertFile, flags.KeyFile = given.ClusterName, given.AuthInfoName, given.CertFile, given.KeyFile
-	return restConfigOf(flags)
-}
-
-// readPrometheus works without a cluster too, when config and view are nil.
-func (g *gatherer) readPrometheus(ctx context.Context, config *rest.Config, view *cluster.View) (_ *prometheus.Result, from string, _ error) {
-	source, err := prometheus.New(ctx, g.prometheus, config)
-	if err != nil {
-		return nil, "", err
-	}
-	now := g.clock.Now()
-	request := prometheus.Request{Namespaces: g.Namespaces, From: now.Add(-g.lookBack), To: now}
-	if view != nil {
-		request.LivePods = view.PodOwners()
-	}
-	if file, ok := g.ErrOut.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		const clearLine = "\r\x1b[K"
-		request.Progress = func(done, total int) { fmt.Fprintf(file, "%sReading Prometheus: %d of %d", clearLine, done, total) }
-		defer fmt.Fprint(file, clearLine)
-	}
-	read, err := source.Read(ctx, request)
-	return read, source.String(), err
 }

@@ -1,12 +1,12 @@
 package cli
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/snug-k8s/snug/internal/dashboard"
@@ -42,37 +42,55 @@ func newScan(e *env) *cobra.Command {
 		if (write || output.value == "diff") && len(g.manifestPaths) == 0 {
 			return errors.New("--write and -o diff need the manifests: give -f PATH")
 		}
-		result, err := g.once(cmd.Context())
+		g.ForPatches = output.value == "kustomize"
+		result, err := g.onceFor(cmd.Context(), outputFile)
 		if err != nil {
 			return err
 		}
+		if len(result.Doubts) > 0 && (write || output.value == "diff" || g.ForPatches) {
+			return fmt.Errorf("no edit is made, since the usage from %s is in doubt: %s", result.Source, strings.Join(result.Doubts, "; "))
+		}
+		whole := result.Report(g.prices)
 		var edits *manifest.Edits
 		if write || output.value == "diff" {
 			edits = g.Manifests.Edit(result.Changes())
-			for _, note := range append(g.Manifests.Notes(), edits.Notes()...) {
+			for _, note := range slices.Concat([]string{whole.Origin()}, g.Manifests.Notes(), edits.Notes()) {
 				fmt.Fprintln(e.ErrOut, note)
 			}
 		}
-		err = e.deliver(outputFile, func(to io.Writer) error { return g.print(to, output.value, result, edits) })
+		// A diff and patches have no room for what held a shrink back.
+		if output.value == "diff" || g.ForPatches {
+			if err := report.WriteSections(e.ErrOut, whole.LowConfidence()); err != nil {
+				return err
+			}
+		}
+		err = e.deliver(outputFile, func(to io.Writer) error { return g.print(to, output.value, result, whole, edits) })
 		if err != nil || !write {
 			return err
 		}
-		if err := edits.Write(); err != nil {
-			return err
-		}
-		for _, file := range edits.Files() {
-			fmt.Fprintln(e.ErrOut, "Edited", file)
-		}
-		if len(edits.Files()) == 0 {
-			fmt.Fprintln(e.ErrOut, "No manifest needs an edit.")
-		}
-		return nil
+		return e.write(edits)
 	}
 	return cmd
 }
 
-func (g *gatherer) print(to io.Writer, format string, result *scan.Result, edits *manifest.Edits) error {
-	whole := result.Report(g.prices)
+func (e *env) write(edits *manifest.Edits) error {
+	if err := edits.Write(); err != nil {
+		return err
+	}
+	for _, file := range edits.Files() {
+		fmt.Fprintln(e.ErrOut, "Edited", file)
+	}
+	switch {
+	case len(edits.Files()) > 0:
+	case len(edits.Notes()) > 0:
+		fmt.Fprintln(e.ErrOut, "No manifest was edited.")
+	default:
+		fmt.Fprintln(e.ErrOut, "No manifest needs an edit.")
+	}
+	return nil
+}
+
+func (g *gatherer) print(to io.Writer, format string, result *scan.Result, whole report.Scan, edits *manifest.Edits) error {
 	switch format {
 	case "json":
 		return report.WriteJSON(to, whole)
@@ -85,22 +103,15 @@ func (g *gatherer) print(to io.Writer, format string, result *scan.Result, edits
 	case "html":
 		return dashboard.WriteReport(to, result, g.prices, g.clock.Now())
 	case "diff":
+		// With nothing to edit, the diff stays empty for a script to test.
+		if len(edits.Files()) > 0 {
+			fmt.Fprintln(to, "#", whole.Origin())
+		}
 		return edits.WriteDiff(to)
 	case "kustomize":
+		fmt.Fprintln(to, "#", whole.Origin())
 		return manifest.WritePatches(to, result.Changes())
 	default:
 		return whole.WriteTable(to, format == "wide")
 	}
-}
-
-// deliver writes to stdout, or replaces a file once the whole report is there.
-func (e *env) deliver(path string, write func(io.Writer) error) error {
-	if path == "" {
-		return write(e.Out)
-	}
-	var whole bytes.Buffer
-	if err := write(&whole); err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, whole.Bytes(), 0o644)
 }

@@ -37,7 +37,8 @@ func chartsOf(c *scan.Container) []chart {
 	millicores := func(level usage.Level) float64 { return level.Cores() * compute.Core }
 	cpu := newChart("CPU of one pod", c, compute.CPU, func(h usage.Hour) float64 { return millicores(h.CPUPeak) })
 	cpu.series("peak", "hourly peak", func(h usage.Hour) float64 { return millicores(h.CPUPeak) })
-	cpu.series("use", "median", func(h usage.Hour) float64 { return millicores(h.CPUMedian) })
+	cpu.series("busy", "busy times", func(h usage.Hour) float64 { return millicores(h.CPUP90) })
+	cpu.series("use", "mean", func(h usage.Hour) float64 { return scan.MeanCores(h) * compute.Core })
 	cpu.levels(c, compute.CPU)
 
 	bytes := func(h usage.Hour) float64 { return float64(h.MemoryPeak.Bytes()) }

@@ -38,7 +38,7 @@ func serverOf(base string, names ...string) *Server {
 	for _, name := range names {
 		read.Histories[workload.Ref{Kind: "Deployment", Namespace: "shop", Name: name}] = map[string]*usage.History{"app": history}
 	}
-	result := (&scan.Options{}).Alone(read)
+	result := (&scan.Options{}).Alone(read, "a test")
 	for _, w := range result.Workloads {
 		w.Containers[0].Known = true
 		w.Containers[0].Now.Request = compute.Amounts{int64(1000 * (len(names) - slices.Index(names, w.Name))), compute.GiB}

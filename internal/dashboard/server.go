@@ -103,6 +103,7 @@ func (s *Server) Handler(loopbackOnly bool) http.Handler {
 // page is what every template gets. Of the bodies, each template reads its own.
 type page struct {
 	Title, Source, At, Trouble string
+	Doubts                     []string
 	// Waiting is true until the first scan has ended. Standalone is true for a file, which has no links.
 	Waiting, Standalone bool
 
@@ -117,7 +118,7 @@ type page struct {
 func (snap *snapshot) page(title string) *page {
 	p := &page{Title: title, Waiting: snap.result == nil && snap.trouble == nil}
 	if snap.result != nil {
-		p.Source, p.At = snap.result.Source, snap.at.UTC().Format("2006-01-02 15:04 UTC")
+		p.Source, p.At, p.Doubts = snap.result.Source, snap.at.UTC().Format("2006-01-02 15:04 UTC"), snap.result.Doubts
 	}
 	if snap.trouble != nil {
 		p.Trouble = snap.trouble.Error()

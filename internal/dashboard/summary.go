@@ -17,6 +17,9 @@ import (
 // Summary has the shape of Goldilocks' summary, mixed capitals included.
 type Summary struct {
 	Namespaces map[string]namespaceSummary
+	// Source and Doubts are snug's own: where the usage came from, and why it can't be trusted.
+	Source string
+	Doubts []string `json:",omitempty"`
 }
 
 type namespaceSummary struct {
@@ -49,7 +52,7 @@ type containerSummary struct {
 
 // Summarise covers one namespace, or all if it is empty. Zero prices give no costs.
 func Summarise(result *scan.Result, only, basePath string, prices scan.Prices) Summary {
-	summary := Summary{map[string]namespaceSummary{}}
+	summary := Summary{map[string]namespaceSummary{}, result.Source, result.Doubts}
 	for _, w := range result.Workloads {
 		if only != "" && w.Namespace != only {
 			continue

@@ -54,6 +54,25 @@ func (c cursor) key(name string) cursor {
 	return c
 }
 
+// keys lists a mapping's keys, merged ones too.
+func (c cursor) keys() (keys []string) {
+	if !c.exists() || c.node.Kind != yaml.MappingNode {
+		return nil
+	}
+	for i := 0; i < len(c.node.Content); i += 2 {
+		if key := c.node.Content[i]; key.Tag != "!!merge" {
+			keys = append(keys, resolve(key).Value)
+			continue
+		}
+		merged := c.enter(c.node.Content[i+1])
+		for _, from := range append(merged.items(), merged) {
+			keys = append(keys, from.keys()...)
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
 func (c cursor) items() []cursor {
 	if !c.exists() || c.node.Kind != yaml.SequenceNode {
 		return nil
@@ -75,6 +94,14 @@ func (c cursor) text() string {
 	}
 	return c.node.Value
 }
+
+// spot identifies a position among all the files.
+type spot struct {
+	file    *file
+	address string
+}
+
+func (c cursor) spot() spot { return spot{c.file, c.address} }
 
 func (c cursor) String() string { return fmt.Sprintf("%s:%d", c.file.name, c.node.Line) }
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/workload"
 )
@@ -17,8 +19,14 @@ import (
 type Change struct {
 	Target
 	Size compute.Size
-	// Role is needed only by WritePatches, which has no manifest to tell it a sidecar from a container.
+	// Admit, unless nil, says why the workload's namespace would refuse a pod. It may fill in defaults.
+	Admit func(*corev1.Pod) error
+
+	// The rest is for WritePatches, which has no manifest to look at. Now is the present size, as far as it is known.
 	Role workload.Role
+	Now  compute.Size
+	// Unread says why the present size is unclear, and NoListItem why the source's list of containers may lack this one.
+	Unread, NoListItem error
 }
 
 // Edits is the new content of the files that change.
@@ -50,14 +58,15 @@ type wish struct {
 // Edit works out the edits, and writes nothing.
 func (s *Set) Edit(changes []Change) *Edits {
 	e := &Edits{}
-	assignments := map[*file][]assignment{}
+	var all []assignment
 	for _, w := range e.gather(s, changes) {
-		assignments[w.request.file] = append(assignments[w.request.file], e.settle(w)...)
+		all = append(all, e.settle(w)...)
+	}
+	assignments := map[*file][]assignment{}
+	for _, a := range e.keepValid(s, changes, all) {
+		assignments[a.file] = append(assignments[a.file], a)
 	}
 	for _, f := range slices.SortedFunc(maps.Keys(assignments), func(a, b *file) int { return strings.Compare(a.name, b.name) }) {
-		if len(assignments[f]) == 0 {
-			continue
-		}
 		if f.readOnly != nil {
 			e.note("%s is left as it is: %v; save it as UTF-8 YAML, or edit it by hand", f.name, f.readOnly)
 			continue
@@ -89,12 +98,8 @@ func (e *Edits) Files() []string {
 }
 
 func (e *Edits) gather(s *Set, changes []Change) []*wish {
-	type key struct {
-		file           *file
-		request, limit string
-	}
 	var wishes []*wish
-	byValue := map[key]*wish{}
+	byValue := map[[2]spot]*wish{}
 	for _, change := range changes {
 		report := func(err error) {
 			switch {
@@ -116,7 +121,7 @@ func (e *Edits) gather(s *Set, changes []Change) []*wish {
 				report(err)
 				continue
 			}
-			k := key{b.request.file, b.request.address, b.limit.address}
+			k := [2]spot{b.request.spot(), b.limit.spot()}
 			w := byValue[k]
 			if w == nil {
 				w = &wish{bounds: b, target: change.Target, resource: r}
@@ -131,6 +136,12 @@ func (e *Edits) gather(s *Set, changes []Change) []*wish {
 // settle decides a request and its limit together, so that the one never ends above the other.
 func (e *Edits) settle(w *wish) []assignment {
 	r := w.resource
+	if w.limit.set && w.limit.amount == 0 {
+		if slices.Max(w.requests) != 0 {
+			e.note("%s: its %s stays, since no request may be above the limit of 0 at %s; remove that limit to have it sized", w.target, r, w.limit.cursor)
+		}
+		return nil
+	}
 	request := e.allowed(w, "request", w.request, largest(w.requests, w.effectiveRequest()))
 	limit := largest(w.limits, compute.OrUnbounded(w.limit.amount))
 	if limit != 0 {
@@ -150,7 +161,12 @@ func (e *Edits) settle(w *wish) []assignment {
 	}
 	var assignments []assignment
 	if request != w.request.amount {
-		assignments = append(assignments, assignment{w.request.cursor, r.Format(request)})
+		text := r.Format(request)
+		// The amount of a limit such as 1.1Gi is rounded up, and so above it.
+		if limit == w.limit.amount && limit != 0 && w.limit.quantity.Cmp(r.Quantity(request)) < 0 {
+			text = w.limit.spelling
+		}
+		assignments = append(assignments, assignment{w.request.cursor, text})
 	}
 	if limit != w.limit.amount {
 		assignments = append(assignments, assignment{w.limit.cursor, r.Format(limit)})

@@ -31,6 +31,14 @@ func size(cpu, memory, cpuLimit, memoryLimit int64) compute.Size {
 
 func app(s compute.Size) Change { return Change{Target: target("", "web", "app"), Size: s} }
 
+// current is the size of web's first container.
+func current(set *Set, kind string) (size compute.Size) {
+	if containers := set.Pod(target(kind, "web", "").Owners, nil).Spec.Containers; len(containers) > 0 {
+		size = compute.SizeOf(containers[0].Resources)
+	}
+	return size
+}
+
 func readText(t failer, text string) *Set {
 	t.Helper()
 	set, err := Read([]string{"-"}, strings.NewReader(text), Options{RefuseBroken: true})

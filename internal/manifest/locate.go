@@ -6,9 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/resource"
-
-	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/workload"
 )
 
@@ -32,22 +29,6 @@ func (t Target) workload() string {
 		name += " in " + t.Owners[0].Namespace
 	}
 	return name
-}
-
-// Current is what the manifests give a container now. A limit without a request counts as the request.
-func (s *Set) Current(target Target) (size compute.Size, found bool) {
-	p, err := s.locate(target)
-	if err != nil {
-		return compute.Size{}, false
-	}
-	for _, r := range compute.Resources() {
-		b, err := p.bounds(r)
-		if err != nil {
-			return compute.Size{}, false
-		}
-		size.Request[r], size.Limit[r] = b.effectiveRequest(), b.limit.amount
-	}
-	return size, true
 }
 
 func (s *Set) locate(target Target) (place, error) {
@@ -86,6 +67,24 @@ func (s *Set) sourcesOf(owners []workload.Ref) []object {
 		return nil
 	}
 	return s.makersOf(owners[0])
+}
+
+// OwnersOf adds what the manifests know to a workload's owners: its kind, and the custom resource that it is made from.
+func (s *Set) OwnersOf(owners []workload.Ref) []workload.Ref {
+	if len(owners) != 1 {
+		return owners
+	}
+	var all []workload.Ref
+	add := func(objects []object) {
+		for _, o := range objects {
+			all = append(all, workload.Ref{Group: o.Group, Kind: o.Kind, Namespace: owners[0].Namespace, Name: o.Name})
+		}
+	}
+	if add(s.named(owners[0])); all == nil {
+		all = slices.Clone(owners)
+		add(s.makersOf(owners[0]))
+	}
+	return all
 }
 
 // MakerOf names the custom resource from which an operator would make a workload of this name.
@@ -152,7 +151,7 @@ func (s *Set) placeIn(o object, container string) place {
 	for _, path := range pathsFor(s.table.sourcesFor(o.Ref), container) {
 		// Only the last key may be added: adding spec.thanos, say, would switch a sidecar on.
 		if c, found := path.follow(o.cursor, container); found && (len(c.missing) == 0 || len(c.missing) == 1 && !isNull(c.node)) {
-			p = append(p, c)
+			p = append(p, blockAt(c, path, o.cursor, container))
 		}
 	}
 	return p
@@ -170,57 +169,5 @@ func (s *Set) placeInValues(entry valuesEntry) (place, error) {
 	if !found {
 		return nil, fmt.Errorf("%s lacks a list item that --mappings names; add the item", f.name)
 	}
-	return place{c}, nil
-}
-
-// place is the resources blocks of one container. The first that has a value gives it.
-type place []cursor
-
-// value is one request or limit.
-type value struct {
-	cursor
-	amount int64
-}
-
-// bounds is a container's request and limit of one resource.
-type bounds struct{ request, limit value }
-
-func (p place) bounds(r compute.Resource) (bounds, error) {
-	request, requestErr := p.value("requests", r)
-	limit, limitErr := p.value("limits", r)
-	if requestErr != nil {
-		return bounds{}, requestErr
-	}
-	return bounds{request, limit}, limitErr
-}
-
-func (p place) value(section string, r compute.Resource) (value, error) {
-	var c cursor
-	for _, block := range p {
-		if c = block.key(section).key(r.String()); !c.exists() {
-			continue
-		}
-		q, ok := quantityOf(c.text())
-		if !ok {
-			return value{}, fmt.Errorf("%s.%s at %s is not a quantity; if something fills it in, edit it there", section, r, c)
-		}
-		return value{c, r.Amount(q)}, nil
-	}
-	return value{cursor: c}, nil
-}
-
-func quantityOf(text string) (resource.Quantity, bool) {
-	// ParseQuantity takes minutes over an exponent of many digits.
-	if exponent := strings.IndexAny(text, "eE"); len(text) > 64 || exponent >= 0 && len(text)-exponent > 4 {
-		return resource.Quantity{}, false
-	}
-	q, err := resource.ParseQuantity(strings.TrimSpace(text))
-	return q, err == nil
-}
-
-func (b bounds) effectiveRequest() int64 {
-	if b.request.exists() {
-		return b.request.amount
-	}
-	return b.limit.amount
+	return place{blockAt(c, entry.Resources, f.root(0), entry.Container)}, nil
 }

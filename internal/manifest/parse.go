@@ -38,7 +38,9 @@ type file struct {
 	// name is as the user gave it. path has no symlinks, and is empty for a stream.
 	name, path string
 	// found is set for a file that was in a folder, and not named.
-	found     bool
+	found bool
+	// isValues is set for Helm values that a mapping names.
+	isValues  bool
 	data      []byte
 	documents []*yaml.Node
 	// sources holds the text of each document.

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -22,8 +23,8 @@ type patch struct {
 }
 
 type patchedContainer struct {
-	path  fieldPath
-	sizes []compute.Size
+	path    fieldPath
+	changes []Change
 }
 
 // WritePatches prints a strategic merge patch for each source. What no patch can express becomes a comment.
@@ -36,14 +37,13 @@ func WritePatches(to io.Writer, changes []Change) error {
 	patches := map[workload.Ref]*patch{}
 	guessed := t.guessSources(changes)
 	for _, change := range changes {
-		if change.Size == (compute.Size{}) {
-			continue
-		}
 		if len(change.Owners) == 1 && guessed[change.Owners[0]] != (workload.Ref{}) {
 			change.Owners = []workload.Ref{change.Owners[0], guessed[change.Owners[0]]}
 		}
 		ref, apiVersion, path, err := t.patchTarget(change)
-		if err != nil {
+		if err = cmp.Or(err, change.Unread); err != nil && change.Size == (compute.Size{}) {
+			continue
+		} else if err != nil {
 			comment := fmt.Sprintf("No patch for %s (%s): %v.", change.Target, strings.Join(compute.Size{}.ChangesTo(change.Size), ", "), err)
 			// A line break in a name must not end the comment.
 			fmt.Fprintln(&out, "#", strings.Join(strings.Fields(strings.ReplaceAll(comment, "none -> ", "")), " "))
@@ -56,11 +56,15 @@ func WritePatches(to io.Writer, changes []Change) error {
 		if containers[change.Container] == nil {
 			containers[change.Container] = &patchedContainer{path: path}
 		}
-		containers[change.Container].sizes = append(containers[change.Container].sizes, change.Size)
+		containers[change.Container].changes = append(containers[change.Container].changes, change)
 	}
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
 	for _, ref := range slices.SortedFunc(maps.Keys(patches), workload.Ref.Compare) {
+		maps.DeleteFunc(patches[ref].containers, func(_ string, c *patchedContainer) bool { return c.size() == compute.Size{} })
+		if len(patches[ref].containers) == 0 {
+			continue
+		}
 		// The encoder flushes each document.
 		if err := encoder.Encode(patches[ref].document(ref)); err != nil {
 			return fmt.Errorf("encoding the patch for %s: %w", ref, err)
@@ -97,7 +101,10 @@ func (t table) patchTarget(change Change) (ref workload.Ref, apiVersion string, 
 		if strings.Contains(ref.Group, ".") && path.entersList() {
 			return ref, "", nil, fmt.Errorf("a patch would replace the whole container list of a %s; use -f with --write", ref.Kind)
 		}
-		return ref, sources[0].APIVersion, path, nil
+		if path.entersList() {
+			err = change.NoListItem
+		}
+		return ref, sources[0].APIVersion, path, err
 	}
 	return ref, "", nil, errors.New("snug doesn't know its kind; use -f with --write")
 }
@@ -130,14 +137,22 @@ func (p *patch) document(ref workload.Ref) *yaml.Node {
 	return root
 }
 
-func (c *patchedContainer) size() compute.Size {
-	var most compute.Size
-	for _, size := range c.sizes {
-		most = compute.Size{Request: most.Request.Max(size.Request), Limit: most.Limit.Max(size.Limit)}
-	}
+// size is the largest that any shard, namespace or cluster needs. One that is to stay needs what it has.
+func (c *patchedContainer) size() (most compute.Size) {
 	for _, r := range compute.Resources() {
-		if most.Limit[r] != 0 {
-			most.Limit[r] = max(most.Limit[r], most.Request[r])
+		var request, limit, staying, stayingLimit int64
+		for _, change := range c.changes {
+			request, limit = max(request, change.Size.Request[r]), max(limit, change.Size.Limit[r])
+			if change.Size.Request[r] == 0 && change.Size.Limit[r] == 0 {
+				staying, stayingLimit = max(staying, compute.OrUnbounded(change.Now.Request[r])), max(stayingLimit, change.Now.Limit[r])
+			}
+		}
+		if staying != 0 && request <= staying {
+			continue
+		}
+		// A limit beyond counting stays as it is written.
+		if most.Request[r] = request; limit != 0 && limit < compute.Unbounded {
+			most.Limit[r] = max(limit, stayingLimit, request)
 		}
 	}
 	return most

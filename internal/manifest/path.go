@@ -48,6 +48,26 @@ func (p fieldPath) follow(c cursor, container string) (cursor, bool) {
 	return c, true
 }
 
+// listed gives the mapping that holds the path's list of containers, and their names.
+func (p fieldPath) listed(root cursor) (holder cursor, names []string) {
+	i := slices.IndexFunc(p, func(s step) bool { return s.value == "{container}" })
+	if i < 0 {
+		return cursor{}, nil
+	}
+	holder, found := p[:i].follow(root, "")
+	if !found {
+		return cursor{}, nil
+	}
+	for _, item := range holder.key(p[i].key).items() {
+		names = append(names, item.key(p[i].field).text())
+	}
+	return holder, names
+}
+
+func (p fieldPath) entersInitContainers() bool {
+	return slices.ContainsFunc(p, func(s step) bool { return s.key == "initContainers" })
+}
+
 func (p fieldPath) spell(container string) string {
 	steps := make([]string, len(p))
 	for i, s := range p {

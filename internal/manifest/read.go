@@ -68,6 +68,16 @@ func (s *Set) Notes() []string { return s.notes }
 // Broken gives the files that could not be parsed, each as a *BrokenError. None of their objects is in the set.
 func (s *Set) Broken() []error { return s.broken }
 
+// Paths gives the files that objects or Helm values were read from.
+func (s *Set) Paths() (paths []string) {
+	for path, f := range s.files {
+		if f.isValues || slices.ContainsFunc(s.objects, func(o object) bool { return o.file == f }) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
 func (s *Set) readPath(path string, stdin io.Reader) error {
 	if path == "-" {
 		return s.add(&file{name: stdinName}, stdin)
@@ -150,14 +160,14 @@ func (s *Set) add(f *file, from io.Reader) error {
 		return err
 	}
 	if f.path != "" {
-		s.files[f.path] = f
+		s.files[f.path], f.isValues = f, s.table.mapsTo(f.path)
 	}
 	s.objects = append(s.objects, objects...)
 	if len(objects) == 0 {
 		incomplete = []int{1}
 	}
 	for _, line := range incomplete {
-		if !s.table.mapsTo(f.path) {
+		if !f.isValues {
 			s.passOver(fmt.Errorf("%s:%d: no object with apiVersion, kind and metadata.name", f.name, line))
 		}
 	}

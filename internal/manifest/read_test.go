@@ -29,8 +29,8 @@ func TestReadPassesOverWhatIsNoManifest(t *testing.T) {
 	if len(set.Notes()) != len(want) {
 		t.Errorf("notes are %q", set.Notes())
 	}
-	if got, found := set.Current(target("Pod", "web", "app")); !found || got != size(1000, 1024, 0, 1024) {
-		t.Errorf("Current is %v, %v", got, found)
+	if got := current(set, "Pod"); got != size(1000, 1024, 0, 1024) {
+		t.Errorf("the size is %v", got)
 	}
 }
 
@@ -76,8 +76,8 @@ func TestNamespaces(t *testing.T) {
 	} {
 		set, err := Read([]string{"-"}, strings.NewReader(c.text), Options{Namespace: c.namespace})
 		must(t, err)
-		if got, found := set.Current(target("", "web", "app")); got.Request[0] != c.want || found != (c.want != 0) {
-			t.Errorf("got %v, %v, want %d with namespace %q and:\n%s", got, found, c.want, c.namespace, c.text)
+		if got := current(set, ""); got.Request[0] != c.want {
+			t.Errorf("got %v, want %d with namespace %q and:\n%s", got, c.want, c.namespace, c.text)
 		}
 	}
 }

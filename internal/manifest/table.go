@@ -144,10 +144,18 @@ func pathsFor(sources []source, container string) []fieldPath {
 	return nil
 }
 
+// templatePaths gives the paths of a kind that treats all containers alike, as a pod template does.
+func (t table) templatePaths(ref workload.Ref) []fieldPath {
+	if sources := t.sourcesFor(ref); len(sources) > 0 && sources[0].Containers[0].Name == "" {
+		return sources[0].Containers[0].Resources
+	}
+	return nil
+}
+
 // usualPath is where a container's resources are, unless a manifest overrides them. It is nil where that isn't known.
 func usualPath(sources []source, container string, role workload.Role) (usual fieldPath) {
 	for _, usual = range pathsFor(sources, container) {
-		if role != workload.Regular && slices.ContainsFunc(usual, func(s step) bool { return s.key == "initContainers" }) {
+		if role != workload.Regular && usual.entersInitContainers() {
 			break
 		}
 	}

@@ -10,6 +10,9 @@ import (
 
 const blank = "-"
 
+// Fresh is the age up to which usage counts as current. The operator stores its history well within it.
+const Fresh = 2 * time.Hour
+
 // FormatAmount shows memory in whole MiB, and no amount as none.
 func FormatAmount(r compute.Resource, amount int64, none string) string {
 	switch {
@@ -65,12 +68,16 @@ func (c *Container) Cells() Cells {
 			risks = append(risks, name+" possible")
 		}
 	}
+	history := FormatAge(time.Duration(c.HistorySeconds) * time.Second)
+	if age := time.Duration(c.AgeSeconds) * time.Second; age > Fresh {
+		history += ", " + FormatAge(age) + " old"
+	}
 	cells := Cells{
 		CPURequest:    fromTo(compute.CPU, millicores(c.CPU.CurrentRequestCores), millicores(c.CPU.RequestCores)),
 		CPULimit:      fromTo(compute.CPU, millicores(c.CPU.CurrentLimitCores), millicores(c.CPU.LimitCores)),
 		MemoryRequest: fromTo(compute.Memory, c.Memory.CurrentRequestBytes, c.Memory.RequestBytes),
 		MemoryLimit:   fromTo(compute.Memory, c.Memory.CurrentLimitBytes, c.Memory.LimitBytes),
-		Confidence:    c.Confidence + " (" + FormatAge(time.Duration(c.HistorySeconds)*time.Second) + ")",
+		Confidence:    c.Confidence + " (" + history + ")",
 		Risk:          strings.Join(risks, ", "),
 		Change:        FormatChange(c.MonthlyChange),
 	}
@@ -78,6 +85,21 @@ func (c *Container) Cells() Cells {
 		cells.Risk = blank
 	}
 	return cells
+}
+
+// Origin names the source of usage, with its age unless it is current.
+func (s *Scan) Origin() string {
+	var newest Container
+	for _, c := range s.Containers {
+		if c.LastSample.After(newest.LastSample) {
+			newest = c
+		}
+	}
+	text := "From " + s.Source
+	if age := time.Duration(newest.AgeSeconds) * time.Second; age > Fresh {
+		text += ", whose newest sample is " + FormatAge(age) + " old"
+	}
+	return strings.Map(printable, text) + "."
 }
 
 // Sentence sums up the totals.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"sigs.k8s.io/yaml"
 
@@ -43,16 +44,38 @@ func (s *Scan) grid(withReasons bool) [][]string {
 	return rows
 }
 
+// LowConfidence lists the containers whose requests may only rise, if there are any.
+func (s *Scan) LowConfidence() []Section {
+	doubts := Section{Title: "Low confidence, so requests may only rise"}
+	if len(s.Doubts) > 0 {
+		doubts.Title = "The usage is in doubt, so nothing shrinks"
+	}
+	for _, doubt := range s.Doubts {
+		doubts.Add("Doubt", "%s", doubt)
+	}
+	for _, c := range s.Containers {
+		if c.Doubt != "" && len(s.Doubts) == 0 {
+			doubts.Add(c.name()+" "+c.Container, "%s", c.Doubt)
+		}
+	}
+	return withFacts(doubts)
+}
+
+func (c *Container) name() string {
+	return strings.TrimSpace(c.Cluster + " " + c.Namespace + " " + c.workload())
+}
+
+func withFacts(sections ...Section) []Section {
+	return slices.DeleteFunc(sections, func(s Section) bool { return len(s.Facts) == 0 })
+}
+
 // Remarks are the lists that follow the containers. Empty ones are left out.
 func (s *Scan) Remarks() []Section {
-	doubts, advice := Section{Title: "Low confidence, so requests may only rise"}, Section{Title: "HPA bounds"}
+	advice := Section{Title: "HPA bounds"}
 	ignored, skipped, notes := Section{Title: "Upstream's VPA ignores these, and snug would change them"}, Section{Title: "Skipped"}, Section{Title: "Notes"}
 	advised := map[string]bool{}
 	for _, c := range s.Containers {
-		name := strings.TrimSpace(c.Cluster + " " + c.Namespace + " " + c.workload())
-		if c.Doubt != "" {
-			doubts.Add(name+" "+c.Container, "%s", c.Doubt)
-		}
+		name := c.name()
 		if c.Advice != "" && !advised[name] {
 			advised[name] = true
 			advice.Add(name, "%s", c.Advice)
@@ -67,7 +90,7 @@ func (s *Scan) Remarks() []Section {
 	for _, note := range s.Notes {
 		notes.Add("Note", "%s", note)
 	}
-	return slices.DeleteFunc([]Section{doubts, advice, ignored, skipped, notes}, func(s Section) bool { return len(s.Facts) == 0 })
+	return append(s.LowConfidence(), withFacts(advice, ignored, skipped, notes)...)
 }
 
 // WriteTable writes for a terminal.
@@ -77,7 +100,7 @@ func (s *Scan) WriteTable(to io.Writer, withReasons bool) error {
 			return err
 		}
 	}
-	fmt.Fprintln(to, s.Totals.Sentence())
+	fmt.Fprintf(to, "%s\n%s\n", s.Totals.Sentence(), s.Origin())
 	return WriteSections(to, s.Remarks())
 }
 
@@ -90,7 +113,7 @@ func (s *Scan) WriteMarkdown(to io.Writer) error {
 	escape := strings.NewReplacer(append([]string{"->", "→", "\n", " ", "\r", " "}, pairs...)...).Replace
 
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s\n\n", escape(s.Totals.Sentence()))
+	fmt.Fprintf(&text, "%s %s\n\n", escape(s.Totals.Sentence()), escape(s.Origin()))
 	for i, row := range s.grid(false) {
 		for _, cell := range row {
 			fmt.Fprintf(&text, "| %s ", escape(cell))
@@ -115,7 +138,7 @@ func (s *Scan) WriteCSV(to io.Writer) error {
 		"cluster", "namespace", "kind", "workload", "container", "pods", "confidence",
 		"current_cpu_request_cores", "cpu_request_cores", "current_cpu_limit_cores", "cpu_limit_cores",
 		"current_memory_request_bytes", "memory_request_bytes", "current_memory_limit_bytes", "memory_limit_bytes",
-		"oom_risk", "throttling_risk", "monthly_cost", "monthly_change",
+		"oom_risk", "throttling_risk", "monthly_cost", "monthly_change", "last_sample", "source",
 	}}
 	number := func(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
 	for _, c := range s.Containers {
@@ -128,7 +151,11 @@ func (s *Scan) WriteCSV(to io.Writer) error {
 				row[len(row)-1] = number(amount)
 			}
 		}
-		rows = append(rows, append(row, string(c.OOMRisk), string(c.ThrottlingRisk), number(c.MonthlyCost), number(c.MonthlyChange)))
+		var last string
+		if !c.LastSample.IsZero() {
+			last = c.LastSample.Format(time.RFC3339)
+		}
+		rows = append(rows, append(row, string(c.OOMRisk), string(c.ThrottlingRisk), number(c.MonthlyCost), number(c.MonthlyChange), last, inert(c.Source)))
 	}
 	return csv.NewWriter(to).WriteAll(rows)
 }

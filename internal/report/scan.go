@@ -2,6 +2,7 @@ package report
 
 import (
 	"math"
+	"time"
 
 	"github.com/snug-k8s/snug/internal/compute"
 )
@@ -14,6 +15,8 @@ type Scan struct {
 	Skipped    []Skipped   `json:"skipped,omitempty"`
 	// Notes say what the scan had to do without.
 	Notes []string `json:"notes,omitempty"`
+	// Doubts say why the source can't be trusted. With any, nothing shrinks.
+	Doubts []string `json:"doubts,omitempty"`
 }
 
 // Skipped is a workload or pod that has no recommendation.
@@ -35,8 +38,12 @@ type Container struct {
 	Confidence     string `json:"confidence"`
 	Doubt          string `json:"doubt,omitempty"`
 	HistorySeconds int64  `json:"historySeconds"`
-	CPU            CPU    `json:"cpu"`
-	Memory         Memory `json:"memory"`
+	// Source is where this container's usage came from, and AgeSeconds how long ago its LastSample was.
+	Source     string    `json:"source"`
+	LastSample time.Time `json:"lastSample,omitzero"`
+	AgeSeconds int64     `json:"ageSeconds"`
+	CPU        CPU       `json:"cpu"`
+	Memory     Memory    `json:"memory"`
 	// The risks are those of the present size.
 	OOMRisk        Risk `json:"oomRisk"`
 	ThrottlingRisk Risk `json:"throttlingRisk"`

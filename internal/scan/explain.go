@@ -7,7 +7,7 @@ import (
 
 	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/report"
-	"github.com/snug-k8s/snug/internal/sizing"
+	"github.com/snug-k8s/snug/internal/usage"
 )
 
 // Explain says what the workload is, and what may hold it back.
@@ -27,12 +27,13 @@ func (w *Workload) Explain() report.Section {
 		} else {
 			s.Add("Source", "%s", source.Ref)
 		}
-		if w.Claim == "" {
-			s.Add("Sized by", "nothing, so the operator leaves it alone")
-		} else {
-			s.Add("Sized by", "%s, in mode %s", w.Claim, w.Mode)
-		}
 	}
+	if w.Claim != "" {
+		s.Add("Sized by", "%s, in mode %s", w.Claim, w.Mode)
+	} else if w.Chain != nil {
+		s.Add("Sized by", "nothing, so the operator leaves it alone")
+	}
+	s.Add("Usage from", "%s", w.Source)
 	s.Add("Pods", "%.3g", w.Pods)
 	if w.Scaler != nil {
 		s.Add("HPA", "%d to %d replicas", w.Scaler.MinReplicas, w.Scaler.MaxReplicas)
@@ -52,13 +53,13 @@ func (c *Container) Sections() []report.Section {
 	if last := c.History.Last(); last.IsZero() {
 		data.Add("Data", "no samples")
 	} else {
-		data.Add("Data", "%s of samples, up to %s", report.FormatAge(c.History.Covered()), last.Format(time.RFC3339))
+		data.Add("Data", "%s of samples, up to %s (%s ago)", report.FormatAge(c.History.Covered()), last.Format(time.RFC3339), report.FormatAge(c.Age))
 	}
 	if runs := c.History.Runs(); runs.Sampled()+runs.TooShort() > 0 {
 		data.Add("Runs", "%d sampled and %d too short, of the latest", runs.Sampled(), runs.TooShort())
 	}
-	if kill, killed := c.History.Kill(); killed {
-		data.Add("OOM kill", "at a limit of %s, last at %s", compute.Memory.Format(kill.Limit), kill.Time.Format(time.RFC3339))
+	for _, kill := range c.History.Verdicts() {
+		data.Add("OOM kill", "%s, last at %s", explainKill(kill), kill.Time.Format(time.RFC3339))
 	}
 	if c.Recommendation.Confident() {
 		data.Add("Confidence", "high")
@@ -68,9 +69,26 @@ func (c *Container) Sections() []report.Section {
 	return []report.Section{data, c.explainResource(compute.CPU), c.explainResource(compute.Memory)}
 }
 
+func explainKill(kill usage.Verdict) string {
+	limit := compute.Memory.Format(kill.Limit)
+	switch {
+	case kill.Limit == 0:
+		return "by a node that ran out of memory"
+	case kill.Cause == usage.ByLimit:
+		return "at a limit of " + limit
+	case kill.Cause == usage.ByNode:
+		return "far below its limit of " + limit + ", so by a node that ran out of memory"
+	default:
+		return "with samples far below its limit of " + limit + ", so by a spike or by the node"
+	}
+}
+
 func (c *Container) explainResource(r compute.Resource) report.Section {
 	s := report.Section{Title: fmt.Sprintf("Container %s, %s", c.Container.Name, r)}
-	if c.Size.Request[r] == 0 {
+	if bind := c.Binds[r]; c.Size.Request[r] == 0 && bind != nil {
+		s.Add("Result", "not sized: %s", bind.Message)
+		return s
+	} else if c.Size.Request[r] == 0 {
 		s.Add("Result", "not sized: the policy ignores it, or there is no data")
 		return s
 	}
@@ -78,6 +96,9 @@ func (c *Container) explainResource(r compute.Resource) report.Section {
 		return fmt.Sprintf("request %s, limit %s", report.FormatAmount(r, size.Request[r], "none"), report.FormatAmount(r, size.Limit[r], "none"))
 	}
 	s.Add("Use", "%s", c.Recommendation.Explain(r))
+	if hot, hours := hotHours(c.History); r == compute.CPU && hot > 0 {
+		s.Add("Hot pod", "one pod used at least twice the mean of the others in %d of %d hours", hot, hours)
+	}
 	s.Add("Recommended", "%s", report.FormatAmount(r, c.Recommendation.Request[r], "nothing"))
 	if r == compute.Memory && c.Recommendation.MemoryLimit != 0 {
 		s.Add("Lowest safe limit", "%s, from 35 days' peaks and OOM kills", r.Format(c.Recommendation.MemoryLimit))
@@ -94,35 +115,11 @@ func (c *Container) explainResource(r compute.Resource) report.Section {
 		s.Add("Today", "%s", pair(c.Now))
 	}
 	// Beside an HPA, each pod's use would have been different under another request.
-	if c.History.Covered() > 0 && c.Recommendation.Reason[r].Basis != sizing.TotalDemand {
+	if c.History.Covered() > 0 && !c.Recommendation.Reason[r].Basis.BesideHPA() {
 		if c.Now.Request[r] != 0 && !follows {
 			s.Add("History, as today", "%s", c.hindsight(r, c.Now))
 		}
 		s.Add("History, as new", "%s", c.hindsight(r, c.Size))
 	}
 	return s
-}
-
-// hindsight says how a size would have fared over the hourly history.
-func (c *Container) hindsight(r compute.Resource, size compute.Size) string {
-	var hours, overRequest, overLimit int
-	var used float64
-	for _, hour := range c.History.Hours() {
-		typical, high, peak := hour.CPUMedian.Cores()*compute.Core, hour.CPUP90.Cores()*compute.Core, hour.CPUPeak.Cores()*compute.Core
-		if r == compute.Memory {
-			typical = float64(hour.MemoryPeak.Bytes())
-			high, peak = typical, typical
-		}
-		if hours, used = hours+1, used+typical; high > float64(size.Request[r]) {
-			overRequest++
-		}
-		if peak > float64(size.Ceiling(r)) {
-			overLimit++
-		}
-	}
-	text := fmt.Sprintf("%.0f%% of the request used; above it in %d of %d hours", 100*used/float64(hours)/float64(size.Request[r]), overRequest, hours)
-	if size.Limit[r] != 0 {
-		text += fmt.Sprintf(", and above the limit in %d", overLimit)
-	}
-	return text
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/report"
+	"github.com/snug-k8s/snug/internal/usage"
 )
 
 // Prices are what a core and a GiB cost for a month.
@@ -22,7 +23,7 @@ func (p Prices) Of(amounts compute.Amounts) float64 {
 
 // Report sorts the containers by what matters: risks first, then by the money at stake.
 func (r *Result) Report(prices Prices) report.Scan {
-	scan := report.Scan{Source: r.Source, Containers: []report.Container{}, Skipped: r.Skipped, Notes: r.Notes}
+	scan := report.Scan{Source: r.Source, Containers: []report.Container{}, Skipped: r.Skipped, Notes: r.Notes, Doubts: r.Doubts}
 	for _, w := range r.Workloads {
 		scan.Containers = append(scan.Containers, w.Rows(prices)...)
 	}
@@ -44,6 +45,7 @@ func (w *Workload) Rows(prices Prices) (rows []report.Container) {
 			Cluster: w.Cluster, Subject: report.Subject{Namespace: w.Namespace, Workload: w.Name, Kind: w.Kind, Container: c.Container.Name},
 			Pods: math.Round(w.Pods*100) / 100, Confidence: "low", Doubt: c.Recommendation.Doubt,
 			HistorySeconds: int64(c.History.Covered().Round(time.Second).Seconds()),
+			LastSample:     c.History.Last(), AgeSeconds: int64(c.Age.Seconds()), Source: w.Source,
 			CPU: report.CPU{
 				RequestCores: report.Cores(c.Size.Request[cpu]), LimitCores: report.Cores(c.Size.Limit[cpu]), Reason: c.Explain(cpu),
 				CurrentRequestCores: report.Cores(c.Now.Request[cpu]), CurrentLimitCores: report.Cores(c.Now.Limit[cpu]),
@@ -85,10 +87,13 @@ const nearLimit = 0.9
 
 func (c *Container) oomRisk() report.Risk {
 	peak, limit := c.History.Peaks().MemoryPeak.Bytes(), c.Now.Ceiling(compute.Memory)
-	switch kill, killed := c.History.Kill(); {
-	case killed && kill.Limit >= limit, peak >= compute.Scale(limit, nearLimit+0.02):
+	kills := c.History.Verdicts()
+	switch {
+	case slices.ContainsFunc(kills, func(kill usage.Verdict) bool { return kill.Cause != usage.ByNode && kill.Limit >= limit }),
+		peak >= compute.Scale(limit, nearLimit+0.02):
 		return report.High
-	case c.Now.Request[compute.Memory] != 0 && peak > compute.Scale(c.Now.Request[compute.Memory], 1.02):
+	case slices.ContainsFunc(kills, func(kill usage.Verdict) bool { return kill.Cause == usage.ByNode }),
+		c.Now.Request[compute.Memory] != 0 && peak > compute.Scale(c.Now.Request[compute.Memory], 1.02):
 		return report.Possible // above its request, it goes first when the node runs short
 	default:
 		return report.None

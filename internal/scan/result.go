@@ -2,24 +2,18 @@
 package scan
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/horizontal"
 	"github.com/snug-k8s/snug/internal/manifest"
 	"github.com/snug-k8s/snug/internal/plan"
-	"github.com/snug-k8s/snug/internal/policy"
-	"github.com/snug-k8s/snug/internal/record"
 	"github.com/snug-k8s/snug/internal/report"
-	"github.com/snug-k8s/snug/internal/sizing"
 	"github.com/snug-k8s/snug/internal/usage"
 	"github.com/snug-k8s/snug/internal/workload"
 )
@@ -33,10 +27,14 @@ type Options struct {
 	MinHistory        time.Duration
 	// Least raises every policy's min.
 	Least compute.Amounts
-	// Manifests, if not nil, have the say on present requests.
+	// Manifests, if not nil, have the say on pods, and on the policies, HPAs and LimitRanges that they hold.
 	Manifests *manifest.Set
 	// Cluster names the cluster, where several are scanned.
 	Cluster string
+	// Now is the time from which the age of usage counts.
+	Now time.Time
+	// ForPatches has the cluster asked which containers are injected.
+	ForPatches bool
 }
 
 func (o *Options) covers(ref workload.Ref) bool {
@@ -60,6 +58,8 @@ type Result struct {
 	Skipped   []report.Skipped
 	// Notes say what the scan had to do without.
 	Notes []string
+	// Doubts say why the source can't be trusted. With any, nothing shrinks.
+	Doubts []string
 }
 
 // Workload is all that a scan knows of one workload.
@@ -69,6 +69,8 @@ type Workload struct {
 	// Chain is nil without a cluster.
 	Chain    *workload.Chain
 	Periodic bool
+	// Source says where this workload's usage came from.
+	Source string
 	// Pods is how many pods there are, or for a job how many on average.
 	Pods float64
 	// Claim is the object that sizes it, if any, and Mode that object's.
@@ -78,6 +80,9 @@ type Workload struct {
 	// Holds say why the operator hasn't changed it.
 	Holds      []string
 	Containers []Container
+
+	// admit is the namespace's judgement of a pod.
+	admit func(*corev1.Pod) error
 }
 
 // Container is a goal with what it came from.
@@ -87,9 +92,13 @@ type Container struct {
 	Now     compute.Size
 	Known   bool
 	History *usage.History
+	// Age is that of the newest sample.
+	Age time.Duration
 	// Followed is the operator's goal for the time of day, under Follow.
 	Followed *plan.Goal
 	VPA      *report.VPA
+
+	written written
 }
 
 // Owners lists the workload, then what owns it.
@@ -115,125 +124,4 @@ func (r *Result) Find(kindAndName string) []*Workload {
 			return ref.Name == name && (kind == "" || ref.Kind == "" || isKind(kind, ref.Kind))
 		})
 	})
-}
-
-// size fills in a workload's containers. Unless the operator has decided already, it first recommends.
-func (o *Options) size(w *Workload, subject plan.Subject, r *record.Record, decided bool) {
-	subject.Policy = withLeast(subject.Policy, o.Least)
-	model := subject.Model().Clone()
-	known := map[string]bool{}
-	for _, c := range model.Containers {
-		known[c.Name] = len(subject.Pods) > 0 || len(subject.State.Template.Containers) > 0
-	}
-	if len(model.Containers) == 0 {
-		for _, name := range slices.Sorted(maps.Keys(r.Histories)) {
-			model.Containers = append(model.Containers, workload.Container{Name: name})
-		}
-	}
-	if o.Manifests != nil {
-		for i := range model.Containers {
-			c := &model.Containers[i]
-			if size, found := o.Manifests.Current(manifest.Target{Owners: w.Owners(), Container: c.Name}); found {
-				c.Spec, c.Actual, c.Original, c.AfterBoost = size, size, size, nil
-				known[c.Name] = true
-			}
-		}
-		// A quota is about the pods that run, not about what a file says.
-		subject.Room.Quota, subject.Pods = nil, nil
-	}
-	if len(subject.Pods) == 0 {
-		subject.Pods = []*workload.Pod{model}
-	}
-	if !decided {
-		r.Recommend(subject.Pods, &subject.Policy, subject.Scaler, sizing.Options{MinHistory: o.MinHistory, Periodic: w.Periodic})
-	}
-	subject.Recommendations, w.Scaler, w.Advice = r.Recommendations, subject.Scaler, r.Advice
-
-	// A report gives the number to put in Git, which must hold at any time of day.
-	followed := subject.Goals()
-	subject.Policy.Strategy = snugv1.StrategySteady
-	for i, goal := range subject.Goals() {
-		name := goal.Container.Name
-		c := Container{Goal: goal, Now: goal.Container.Actual, Known: known[name], History: cmp.Or(r.Histories[name], &usage.History{})}
-		if followed[i].Recommendation != goal.Recommendation {
-			c.Followed = &followed[i]
-		}
-		if !slices.Contains(o.SkipContainers, name) {
-			w.Containers = append(w.Containers, c)
-		}
-	}
-	if len(w.Containers) > 0 && (w.Periodic || w.Chain == nil) {
-		w.Pods = meanPods(w.Containers[0].History, w.Periodic)
-	}
-}
-
-func withLeast(p policy.Policy, least compute.Amounts) policy.Policy {
-	containers := map[string]policy.Rules{policy.AnyContainer: {}}
-	maps.Copy(containers, p.Containers)
-	for name, rules := range containers {
-		for r := range rules.Resource {
-			rules.Resource[r].Min = max(rules.Resource[r].Min, least[r])
-		}
-		containers[name] = rules
-	}
-	p.Containers = containers
-	return p
-}
-
-// meanPods averages over the sampled time, or for a job over the time between its runs as well.
-func meanPods(history *usage.History, periodic bool) float64 {
-	var podHours, hours float64
-	for age, hour := range history.Hours() {
-		if hour.Replicas != 0 {
-			podHours += hour.Replicas.Pods() * hour.Covered.Hours()
-			if hours += hour.Covered.Hours(); periodic {
-				hours = float64(age + 1)
-			}
-		}
-	}
-	return podHours / max(hours, 1e-9)
-}
-
-// Worth is the size to put in Git. In doubt, only what is known to rise is set.
-func (c *Container) Worth() (size compute.Size) {
-	for r, request := range c.Size.Request {
-		if request != 0 && (c.Recommendation.Confident() || c.Known && (request > c.Now.Request[r] || c.Size.Limit[r] > c.Now.Limit[r])) {
-			size.Request[r], size.Limit[r] = request, c.Size.Limit[r]
-			if !c.Recommendation.Confident() {
-				size.Request[r], size.Limit[r] = max(request, c.Now.Request[r]), max(c.Size.Limit[r], c.Now.Limit[r])
-			}
-		}
-	}
-	return size
-}
-
-// NoteManifests adds what reading the manifests had to say, and which containers they lack.
-func (r *Result) NoteManifests(manifests *manifest.Set) {
-	var lacking []string
-	for _, w := range r.Workloads {
-		for _, c := range w.Containers {
-			if _, found := manifests.Current(manifest.Target{Owners: w.Owners(), Container: c.Container.Name}); !found {
-				lacking = append(lacking, w.Namespace+"/"+w.Name+" "+c.Container.Name)
-			}
-		}
-	}
-	const named = 5
-	if more := len(lacking) - named; more > 0 {
-		lacking = append(lacking[:named], fmt.Sprintf("and %d more", more))
-	}
-	if r.Notes = append(r.Notes, manifests.Notes()...); len(lacking) > 0 {
-		r.Notes = append(r.Notes, "the manifests don't define, or define twice: "+strings.Join(lacking, ", "))
-	}
-}
-
-// Changes lists what the manifests should say. A container that is to stay is listed too, so that
-// another shard or cluster can't lower a value which they share.
-func (r *Result) Changes() (changes []manifest.Change) {
-	for _, w := range r.Workloads {
-		for i := range w.Containers {
-			c := &w.Containers[i]
-			changes = append(changes, manifest.Change{Target: manifest.Target{Owners: w.Owners(), Container: c.Container.Name}, Size: c.Worth(), Role: c.Container.Role})
-		}
-	}
-	return changes
 }
