@@ -34,7 +34,7 @@ spec:
       containers:
       - name: prometheus
         image: prometheus
-        resources: {requests: {cpu: 1, memory: 4Gi}, limits: {cpu: 1, memory: 4Gi}}
+        resources: {requests: {cpu: 1500m, memory: 4Gi}, limits: {cpu: 1500m, memory: 4Gi}}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -63,6 +63,21 @@ spec:
       - name: cache
         image: cache
         resources: {requests: {cpu: 100m, memory: 256Mi}, limits: {memory: 256Mi}}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: queue}
+spec:
+  replicas: 12
+  podManagementPolicy: Parallel
+  selector: {matchLabels: {app: queue}}
+  template:
+    metadata: {labels: {app: queue}}
+    spec:
+      containers:
+      - name: queue
+        image: queue
+        resources: {requests: {cpu: 500m, memory: 1Gi}}
 ---
 apiVersion: batch/v1
 kind: CronJob
@@ -107,4 +122,11 @@ kind: Autoscaler
 metadata: {name: cache}
 spec:
   targetRef: {apiVersion: apps/v1, kind: Deployment, name: cache}
+  vertical: {mode: InPlace}
+---
+apiVersion: snug.dev/v1
+kind: Autoscaler
+metadata: {name: queue}
+spec:
+  targetRef: {apiVersion: apps/v1, kind: StatefulSet, name: queue}
   vertical: {mode: InPlace}

@@ -41,7 +41,7 @@ func run(ctx context.Context, snug string) (err error) {
 			fmt.Println("\nThe sandbox is stopped and its files are removed.")
 		}
 	}()
-	fmt.Println("Starting a real Kubernetes control plane on loopback. Its nodes, load and history are simulated: no container runs.")
+	fmt.Println("Starting a real Kubernetes control plane on loopback. No container runs: its nodes are simulated, and play a made-up usage file.")
 	cluster, err := sandbox.Start(ctx, dir)
 	if err != nil {
 		return err
@@ -51,22 +51,23 @@ func run(ctx context.Context, snug string) (err error) {
 	if output, err := exec.CommandContext(ctx, snug, "install", "--crds-only", "--kubeconfig", cluster.Kubeconfig).CombinedOutput(); err != nil {
 		return fmt.Errorf("snug install: %w: %s", err, output)
 	}
-	if err := setScene(ctx, cluster); err != nil {
+	usage := filepath.Join(dir, "usage.csv")
+	if err := setScene(ctx, cluster, usage); err != nil {
 		return err
 	}
 	if err := show(ctx, cluster, "Before:", func(s snapshot) (bool, error) { return s.started(), nil }); err != nil {
 		return err
 	}
 
-	stopOperator, err := startOperator(ctx, cluster, snug, dir)
+	stopOperator, err := startOperator(ctx, cluster, snug, usage, dir)
 	if err != nil {
 		return err
 	}
 	defer stopOperator()
-	fmt.Printf("\nsnug run has started with %d days of history, and takes steps seconds apart instead of minutes...\n", historyDays)
+	fmt.Printf("\nsnug run has started with that file's %d days as history, and takes steps seconds apart instead of minutes...\n", historyDays)
 	if err := show(ctx, cluster, "After, with every pod resized in place:", func(s snapshot) (bool, error) {
 		done, err := upToDate(ctx, cluster.Client)
-		return done && s.ready(), err
+		return done && s.healthy(), err
 	}); err != nil {
 		return fmt.Errorf("%w (see %s/snug.log)", err, dir)
 	}
@@ -78,7 +79,8 @@ func run(ctx context.Context, snug string) (err error) {
 	defer stopDashboard()
 
 	fmt.Printf(`
-That took %.0f seconds. The dashboard is at %s
+Every workload is sized, and no pod is short. That took %.0f seconds.
+The dashboard is at %s
 To look around, in another terminal:
 
   export KUBECONFIG=%s
@@ -96,7 +98,7 @@ Ctrl-C stops everything and cleans up.
 func show(ctx context.Context, cluster *sandbox.Cluster, title string, wanted func(snapshot) (bool, error)) error {
 	var seen snapshot
 	if err := sandbox.Await(ctx, func() (_ bool, err error) {
-		if seen, err = observe(ctx, cluster.Client); err != nil {
+		if seen, err = observe(ctx, cluster); err != nil {
 			return false, err
 		}
 		return wanted(seen)
@@ -121,10 +123,9 @@ func startDashboard(ctx context.Context, cluster *sandbox.Cluster, snug string) 
 	return address, stop, err
 }
 
-func startOperator(ctx context.Context, cluster *sandbox.Cluster, snug, dir string) (stop func(), _ error) {
-	history := filepath.Join(dir, "usage.csv")
+func startOperator(ctx context.Context, cluster *sandbox.Cluster, snug, usage, dir string) (stop func(), _ error) {
 	account, err := cluster.OperatorKubeconfig(ctx)
-	if err := errors.Join(err, writeHistory(history, time.Now())); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	log, err := os.Create(filepath.Join(dir, "snug.log"))
@@ -133,7 +134,7 @@ func startOperator(ctx context.Context, cluster *sandbox.Cluster, snug, dir stri
 	}
 	defer log.Close()
 	ctx, cancel := context.WithCancel(ctx)
-	operator := exec.CommandContext(ctx, snug, "run", "--kubeconfig", account, "--usage", history,
+	operator := exec.CommandContext(ctx, snug, "run", "--kubeconfig", account, "--usage", usage,
 		"--interval=500ms", "--settle=1s", "--metrics-address=0", "--health-address=0")
 	operator.Stderr = log
 	return func() { cancel(); _ = operator.Wait() }, operator.Start()

@@ -1,12 +1,9 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	_ "embed"
 	"errors"
-	"fmt"
-	"os"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -15,8 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/snug-k8s/snug/internal/compute"
-	"github.com/snug-k8s/snug/internal/source/usagefile"
 	"github.com/snug-k8s/snug/test/sandbox"
 )
 
@@ -30,23 +25,25 @@ type actor struct {
 	kind, name, container string
 	pods                  int
 	story                 string
-	load                  sandbox.Curve
-	// hasHistory is false for the one that dies before it can be sampled.
-	hasHistory bool
+	// hot is the load of the first pod, where it differs.
+	load, hot sandbox.Curve
+	// unsampled is true for the one that dies too soon to be in the usage file.
+	unsampled bool
 }
 
 func cast() []actor {
 	return []actor{
-		{"Deployment", "web", "web", 4, "oversized", sandbox.Daily(300, 400), true},
-		{"StatefulSet", "prom-agent", "prometheus", 2, "owned by a PrometheusAgent", sandbox.Daily(400, 1500), true},
-		{"CronJob", "report", "report", 1, "no pod labels", sandbox.Flat(600, 700), true},
-		{"Deployment", "cache", "cache", 1, "OOM-killed at its start", sandbox.Flat(90, 300), false},
+		{kind: "Deployment", name: "web", container: "web", pods: 4, story: "oversized", load: sandbox.Daily(300, 400)},
+		{kind: "StatefulSet", name: "queue", container: "queue", pods: 12, story: "one hot pod", load: sandbox.Flat(200, 300), hot: sandbox.Flat(2000, 450)},
+		{kind: "StatefulSet", name: "prom-agent", container: "prometheus", pods: 2, story: "owned by a PrometheusAgent", load: sandbox.Daily(400, 1500)},
+		{kind: "CronJob", name: "report", container: "report", pods: 1, story: "no pod labels", load: sandbox.Flat(600, 700)},
+		{kind: "Deployment", name: "cache", container: "cache", pods: 1, story: "OOM-killed at its start", load: sandbox.Flat(90, 300), unsampled: true},
 	}
 }
 
-func setScene(ctx context.Context, cluster *sandbox.Cluster) error {
-	for _, a := range cast() {
-		cluster.Nodes.SetLoad(namespace, a.name, a.container, a.load)
+func setScene(ctx context.Context, cluster *sandbox.Cluster, usage string) error {
+	if err := errors.Join(writeUsage(usage, time.Now()), feed(cluster.Nodes, usage)); err != nil {
+		return err
 	}
 	if err := cluster.Apply(ctx, namespace, manifests); err != nil {
 		return err
@@ -79,26 +76,4 @@ func startRun(ctx context.Context, api client.Client) error {
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "report-first", OwnerReferences: []metav1.OwnerReference{*owner}},
 		Spec:       cronJob.Spec.JobTemplate.Spec,
 	})
-}
-
-const historyDays = 4
-
-// writeHistory writes the usage file that the loads would have left.
-func writeHistory(path string, now time.Time) error {
-	var file bytes.Buffer
-	fmt.Fprintln(&file, usagefile.Header+",kind")
-	for at := now.Add(-historyDays * 24 * time.Hour); at.Before(now); at = at.Add(5 * time.Minute) {
-		for _, a := range cast() {
-			for pod := range a.pods {
-				if a.kind == "CronJob" {
-					pod = int(at.Unix() / 3600)
-				}
-				if load := a.load(at); a.hasHistory && (a.kind != "CronJob" || at.UTC().Minute() < 15) {
-					fmt.Fprintf(&file, "%d,%s,%s,%s,%[3]s-%[5]d,%g,%d,%s\n",
-						at.Unix(), namespace, a.name, a.container, pod, float64(load.Millicores)/compute.Core, load.Bytes, a.kind)
-				}
-			}
-		}
-	}
-	return os.WriteFile(path, file.Bytes(), 0o600)
 }

@@ -136,7 +136,7 @@ func (m *Metrics) read(pod *corev1.Pod, health Health) metricsv1.PodMetrics {
 		Window:     metav1.Duration{Duration: time.Second},
 	}
 	for _, c := range containersOf(pod) {
-		load := m.nodes.load(pod, c.spec.Name, now)
+		load := m.nodes.Load(pod, c.spec.Name, now)
 		used := compute.Amounts{min(load.Millicores, c.shown().Ceiling(compute.CPU)), load.Bytes}.List()
 		switch health {
 		case Stale:

@@ -128,7 +128,8 @@ func (n *Nodes) FailResizes(namespace string, fail bool) {
 	n.failing[namespace] = fail
 }
 
-func (n *Nodes) load(pod *corev1.Pod, container string, at time.Time) Load {
+// Load is what a container of a pod wants at a time.
+func (n *Nodes) Load(pod *corev1.Pod, container string, at time.Time) Load {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for owner := pod.Name; ; owner = owner[:strings.LastIndex(owner, "-")] {
@@ -188,7 +189,7 @@ func (n *Nodes) runKubelet(ctx context.Context, cached *corev1.Pod, on node, fre
 	n.mu.Lock()
 	k.failsResizes = n.failing[pod.Namespace]
 	n.mu.Unlock()
-	k.step(func(container string) Load { return n.load(pod, container, now) })
+	k.step(func(container string) Load { return n.Load(pod, container, now) })
 
 	// A server that doesn't know the field drops it, which would make every step a change.
 	if cached.Status.ObservedGeneration == 0 && cached.Status.Phase != corev1.PodPending {
