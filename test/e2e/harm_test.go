@@ -36,6 +36,7 @@ func TestNoWorkloadIsHurt(t *testing.T) {
 		"liveness-kill":   aLivenessKillGetsNone,
 		"node-kill":       aNodesKillRaisesFromUse,
 		"stale-cgroup":    aRaiseThatDidNotTake,
+		"selftest":        selftestNamesAStaleCgroup,
 		"no-cfs-quota":    noEvictionForALimitThatNeverShows,
 		"static-cpu":      staticCPUManager,
 		"swap":            swapRefusesOnlyMemory,

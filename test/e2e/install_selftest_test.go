@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
 	"strings"
@@ -41,10 +42,12 @@ func (in installation) selftest(meanwhile func(namespace string, _ *os.Process),
 	return printed.String(), command.ProcessState.ExitCode()
 }
 
+func (in installation) feedScratch(namespace string, _ *os.Process) {
+	in.Nodes.SetLoad(namespace, selftest.Name, selftest.Name, sandbox.Flat(1, selftest.Appetite/mi))
+}
+
 func (in installation) selftestPasses() {
-	output, exit := in.selftest(func(namespace string, _ *os.Process) {
-		in.Nodes.SetLoad(namespace, selftest.Name, selftest.Name, sandbox.Flat(1, selftest.Appetite/mi))
-	}, "--timeout=1m")
+	output, exit := in.selftest(in.feedScratch, "--timeout=1m")
 	steps := 6
 	if in.minor < 33 {
 		steps = 4
@@ -62,4 +65,18 @@ func (in installation) selftestCleansUp() {
 	}
 	output, _ = in.selftest(func(_ string, process *os.Process) { must(in.t, process.Signal(os.Interrupt)) })
 	in.says(output, "interrupted")
+}
+
+// selftestNamesAStaleCgroup steers the scratch pod with a stand-in for the operator's Deployment.
+func selftestNamesAStaleCgroup(s *space) {
+	must(s.t, s.Apply(s.t.Context(), sandbox.StateNamespace, fmt.Sprintf(`
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: snug}
+spec: {replicas: 0, selector: {matchLabels: {app: snug}}, template: {metadata: {labels: {app: snug}}, spec: {%s}}}`, app("")+s.onNodeWith(sandbox.Quirks{KeepsPodLimit: true}))))
+	in := installation{space: s}
+	output, exit := in.selftest(in.feedScratch, "--timeout=1m")
+	if exit != 1 || strings.Count(output, "\nok ") != 5 || !strings.Contains(output, "the node still enforces the old one") {
+		s.t.Errorf("exit %d after:\n%s", exit, output)
+	}
 }
