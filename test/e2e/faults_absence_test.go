@@ -113,6 +113,8 @@ func hpaOutlastsAFailure(path string, code int, logged string) func(*space) {
 		r := s.alone(refusing(path, code))
 		s.scale("web", collectorTarget, "", "maxReplicas: 3")
 		s.awaitCondition("web", "Scaling", "Pending")
+		hpa, err := s.hpa("web")
+		must(s.t, expect(err != nil, "in doubt, an HPA was aimed at %v", hpa.Spec.ScaleTargetRef))
 		s.awaitLog(logged)
 		r.setTrap(nil)
 		s.scaleCollector(collectorTarget, 3)

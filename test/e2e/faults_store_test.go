@@ -22,7 +22,8 @@ func (s *space) storedWeb() (stored *snugv1.WorkloadRecord, decoded *record.Reco
 func deletedRecordIsWrittenAgain(s *space) {
 	s.web(1)
 	s.sizeWeb("mode: Initial")
-	s.alone(nil, "--min-history=24h", "--usage", s.twoDaysOf("web"))
+	// While the first step settles, there is no other cause for a save.
+	s.alone(nil, "--settle=1h", "--min-history=24h", "--usage", s.twoDaysOf("web"))
 	eventually(s.t, func() error {
 		_, decoded := s.storedWeb()
 		return expect(decoded.Plan.Applied != nil, "nothing is applied")
