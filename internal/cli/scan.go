@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -54,13 +53,13 @@ func newScan(e *env) *cobra.Command {
 		var edits *manifest.Edits
 		if write || output.value == "diff" {
 			edits = g.Manifests.Edit(result.Changes())
-			for _, note := range slices.Concat([]string{whole.Origin()}, g.Manifests.Notes(), edits.Notes()) {
+			for _, note := range append([]string{whole.Origin()}, edits.Notes()...) {
 				fmt.Fprintln(e.ErrOut, note)
 			}
 		}
-		// A diff and patches have no room for what held a shrink back.
+		// A diff and patches have no room for what held a shrink back, or was left out.
 		if output.value == "diff" || g.ForPatches {
-			if err := report.WriteSections(e.ErrOut, whole.LowConfidence()); err != nil {
+			if err := report.WriteSections(e.ErrOut, whole.Remarks()); err != nil {
 				return err
 			}
 		}

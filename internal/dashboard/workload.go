@@ -51,15 +51,9 @@ func (s *Server) workload(w http.ResponseWriter, r *http.Request) {
 
 // snippet is the container's whole resources block, so that pasting it drops nothing.
 func snippet(c *scan.Container) string {
-	size := c.Worth()
-	if size == (compute.Size{}) {
+	if c.Worth() == (compute.Size{}) {
 		return ""
 	}
-	for r, request := range size.Request {
-		if request == 0 {
-			size.Request[r], size.Limit[r] = c.Now.Request[r], c.Now.Limit[r]
-		}
-	}
-	text, _ := yaml.Marshal(map[string]corev1.ResourceRequirements{"resources": size.Requirements()}) // plain data always encodes
+	text, _ := yaml.Marshal(map[string]corev1.ResourceRequirements{"resources": c.WorthOver(c.Now).Requirements()}) // plain data always encodes
 	return string(text)
 }

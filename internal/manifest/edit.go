@@ -25,8 +25,8 @@ type Change struct {
 	// The rest is for WritePatches, which has no manifest to look at. Now is the present size, as far as it is known.
 	Role workload.Role
 	Now  compute.Size
-	// Unread says why the present size is unclear, and NoListItem why the source's list of containers may lack this one.
-	Unread, NoListItem error
+	// NoPatch says why any patch could do harm, and NoListItem why the source's list of containers may lack this one.
+	NoPatch, NoListItem error
 }
 
 // Edits is the new content of the files that change.

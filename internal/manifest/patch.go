@@ -41,7 +41,7 @@ func WritePatches(to io.Writer, changes []Change) error {
 			change.Owners = []workload.Ref{change.Owners[0], guessed[change.Owners[0]]}
 		}
 		ref, apiVersion, path, err := t.patchTarget(change)
-		if err = cmp.Or(err, change.Unread); err != nil && change.Size == (compute.Size{}) {
+		if err = cmp.Or(err, change.NoPatch); err != nil && change.Size == (compute.Size{}) {
 			continue
 		} else if err != nil {
 			comment := fmt.Sprintf("No patch for %s (%s): %v.", change.Target, strings.Join(compute.Size{}.ChangesTo(change.Size), ", "), err)

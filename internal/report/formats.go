@@ -44,8 +44,8 @@ func (s *Scan) grid(withReasons bool) [][]string {
 	return rows
 }
 
-// LowConfidence lists the containers whose requests may only rise, if there are any.
-func (s *Scan) LowConfidence() []Section {
+// doubts lists the containers whose requests may only rise, or the one cause that they share.
+func (s *Scan) doubts() Section {
 	doubts := Section{Title: "Low confidence, so requests may only rise"}
 	if len(s.Doubts) > 0 {
 		doubts.Title = "The usage is in doubt, so nothing shrinks"
@@ -58,15 +58,11 @@ func (s *Scan) LowConfidence() []Section {
 			doubts.Add(c.name()+" "+c.Container, "%s", c.Doubt)
 		}
 	}
-	return withFacts(doubts)
+	return doubts
 }
 
 func (c *Container) name() string {
 	return strings.TrimSpace(c.Cluster + " " + c.Namespace + " " + c.workload())
-}
-
-func withFacts(sections ...Section) []Section {
-	return slices.DeleteFunc(sections, func(s Section) bool { return len(s.Facts) == 0 })
 }
 
 // Remarks are the lists that follow the containers. Empty ones are left out.
@@ -90,7 +86,7 @@ func (s *Scan) Remarks() []Section {
 	for _, note := range s.Notes {
 		notes.Add("Note", "%s", note)
 	}
-	return append(s.LowConfidence(), withFacts(advice, ignored, skipped, notes)...)
+	return slices.DeleteFunc([]Section{s.doubts(), advice, ignored, skipped, notes}, func(s Section) bool { return len(s.Facts) == 0 })
 }
 
 // WriteTable writes for a terminal.

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -70,6 +71,17 @@ func (c *Container) Worth() (size compute.Size) {
 	return size
 }
 
+// WorthOver is a size with what is Worth setting laid over it.
+func (c *Container) WorthOver(size compute.Size) compute.Size {
+	worth := c.Worth()
+	for r, request := range worth.Request {
+		if request != 0 {
+			size.Request[r], size.Limit[r] = request, worth.Limit[r]
+		}
+	}
+	return size
+}
+
 // NoteManifests adds what reading the manifests had to say, and which containers they lack.
 func (r *Result) NoteManifests(manifests *manifest.Set) {
 	r.Notes = append(r.Notes, manifests.Notes()...)
@@ -96,11 +108,12 @@ func (r *Result) NoteManifests(manifests *manifest.Set) {
 // another shard or cluster can't lower a value which they share.
 func (r *Result) Changes() (changes []manifest.Change) {
 	for _, w := range r.Workloads {
+		refusal := w.template.admitPatches(w.Containers)
 		for i := range w.Containers {
 			c := &w.Containers[i]
 			change := manifest.Change{
-				Target: manifest.Target{Owners: w.Owners(), Container: c.Container.Name}, Size: c.Worth(), Admit: w.admit,
-				Role: c.Container.Role, Now: c.Now, Unread: c.written.unread, NoListItem: c.written.origin.obstacle(),
+				Target: manifest.Target{Owners: w.Owners(), Container: c.Container.Name}, Size: c.Worth(), Admit: w.template.admit,
+				Role: c.Container.Role, Now: c.Now, NoPatch: cmp.Or(c.written.unread, refusal), NoListItem: c.written.origin.obstacle(),
 			}
 			for r, limit := range c.written.defaultLimit {
 				// A default that will do needn't be copied into the manifest.

@@ -78,7 +78,7 @@ func (f *files) covering(w *Workload, s *situation) (covering []check.Safeguard)
 		})
 	}
 	for _, guard := range f.safeguards {
-		if guard.LimitRange == nil && !aimed(guard.Target) {
+		if cmp.Or(guard.Namespace, w.Namespace) != w.Namespace || guard.LimitRange == nil && !aimed(guard.Target) {
 			continue
 		}
 		namesakes := f.named(guard.Ref, w.Namespace)

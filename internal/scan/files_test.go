@@ -129,6 +129,21 @@ func TestHalfAnEditMustSuitALimitRange(t *testing.T) {
 	}
 }
 
+func TestARaiseMustFitWithoutTheShrinkBesideIt(t *testing.T) {
+	manifests := deployment(`resources: {limits: {cpu: 1}},
+  containers: [{name: app, resources: {requests: {cpu: 100m}}}, {name: young, resources: {requests: {cpu: 900m}}}]`)
+	young := &usage.History{}
+	young.Add(usage.Round{Time: today(), Span: time.Minute, Samples: []usage.Sample{{Cores: 0.01, Bytes: compute.MiB}}})
+	result, set := scanWith(t, manifests, map[string]*usage.History{"app": historyOf(today(), 500, 0.5), "young": young})
+	var patches strings.Builder
+	if err := manifest.WritePatches(&patches, result.Changes()); err != nil {
+		t.Fatal(err)
+	}
+	if edits := set.Edit(result.Changes()); len(edits.Files()) > 0 || strings.Contains(patches.String(), "kind:") || !strings.Contains(patches.String(), "would be refused") {
+		t.Errorf("edits %v, with the patches:\n%s", edits.Files(), &patches)
+	}
+}
+
 func TestDoubtedUsageShrinksNothing(t *testing.T) {
 	result, _ := scanWith(t, appWith("resources: {requests: {cpu: 100m, memory: 4Gi}, limits: {memory: 4Gi}}"),
 		map[string]*usage.History{"app": historyOf(today(), 50, 0.5)}, "a partial answer")

@@ -2,13 +2,11 @@ package scan
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/snug-k8s/snug/internal/compute"
-	"github.com/snug-k8s/snug/internal/plan"
 	"github.com/snug-k8s/snug/internal/workload"
 )
 
@@ -98,22 +96,5 @@ func fillIn(c *corev1.Container, r compute.Resource, from compute.Size) {
 		if _, set := (*list)[r.Name()]; !set && amount != 0 {
 			(*list)[r.Name()] = r.Quantity(amount)
 		}
-	}
-}
-
-// admission judges a pod of the manifests as its namespace would.
-func admission(room plan.Room, asWritten map[string]written) func(*corev1.Pod) error {
-	return func(pod *corev1.Pod) error {
-		for _, c := range containersOf(pod) {
-			for _, r := range compute.Resources() {
-				fillIn(c, r, compute.Size{Limit: asWritten[c.Name].defaultLimit})
-				fillIn(c, r, room.Default)
-			}
-		}
-		read := workload.PodOf(pod)
-		if hold := room.Refuses(read, read.Sizes()); hold != nil {
-			return errors.New(hold.Message)
-		}
-		return nil
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/snug-k8s/snug/internal/compute"
@@ -81,8 +80,7 @@ type Workload struct {
 	Holds      []string
 	Containers []Container
 
-	// admit is the namespace's judgement of a pod.
-	admit func(*corev1.Pod) error
+	template template
 }
 
 // Container is a goal with what it came from.

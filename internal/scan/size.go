@@ -40,8 +40,9 @@ func (o *Options) size(w *Workload, s *situation, files *files) {
 		files.guard(w, s, o.Now)
 		model = files.podOf(w, model, s.Room.Default, asWritten)
 		// A quota is about the pods that run, not about what a file says.
-		s.Room.Quota, s.Pods, w.admit = nil, nil, admission(s.Room, asWritten)
+		s.Room.Quota, s.Pods = nil, nil
 	}
+	w.template = template{model, s.Room, asWritten}
 	if len(s.Pods) == 0 {
 		s.Pods = []*workload.Pod{model}
 	}
@@ -57,7 +58,7 @@ func (o *Options) size(w *Workload, s *situation, files *files) {
 	for i, goal := range s.Goals() {
 		name := goal.Container.Name
 		c := Container{Goal: goal, Now: goal.Container.Actual, History: cmp.Or(r.Histories[name], &usage.History{}), written: asWritten[name]}
-		c.Known = known || c.written.origin == inSource && c.written.defined && c.written.unread == nil
+		c.Known = known || c.written.defined && c.written.unread == nil
 		if !c.History.Last().IsZero() {
 			c.Age = max(o.Now.Sub(c.History.Last()), 0)
 		}

@@ -3,6 +3,7 @@ package scan
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -63,6 +64,8 @@ func (from *Sources) Take(read *prometheus.Result, name string, err error, now t
 		return nil, nil
 	case spare && (current && err != nil || errors.Is(err, prometheus.ErrNotFound)):
 		return []string{leftOut + err.Error()}, nil
+	case spare && err != nil:
+		return nil, fmt.Errorf("%w; the stored history is old, and --source stored reads it alone", err)
 	case err != nil:
 		return nil, err
 	case spare && current && len(read.Doubts) > 0:
