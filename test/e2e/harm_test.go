@@ -19,6 +19,7 @@ import (
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/compute"
 	"github.com/snug-k8s/snug/internal/pause"
+	"github.com/snug-k8s/snug/internal/plan"
 	"github.com/snug-k8s/snug/internal/workload"
 	"github.com/snug-k8s/snug/test/sandbox"
 )
@@ -43,6 +44,7 @@ func TestNoWorkloadIsHurt(t *testing.T) {
 		"freeze":          pauseWarnsAndFreezes,
 		"adjusted":        theTemplateSurvivesALaterWebhook,
 		"new-revision":    revertAfterAnUpdateInPlace,
+		"other-writer":    anotherWritersPlanStands,
 		"dry-run-request": aDryRunEvictionSaysSo,
 	})
 }
@@ -302,4 +304,27 @@ func TestRevertNeedsNoRecord(t *testing.T) {
 	w.snug(t, "revert", "--all")
 	s.awaitPods("web", 2, asTemplate, neverRestarted)
 	s.awaitCondition("clone", "Applied", "TemplateUnknown")
+}
+
+// While a step waits for its first pod, the record is not written, so the operator's next save is the one that loses.
+func anotherWritersPlanStands(s *space) {
+	s.web(1)
+	s.sizeWeb(`mode: Initial, containers: [{name: app, memory: {ignore: true}}]`)
+	s.awaitEvent("Shrinking", "cpu request 400m -> 2")
+	s.awaitCondition("web", "Applied", "NewPodsOnly")
+	until := time.Now().Add(time.Hour).Truncate(time.Second)
+	eventually(s.t, func() error {
+		stored, theirs := s.storedWeb()
+		theirs.Plan.Step, theirs.Plan.Setback = nil, plan.Setback{Count: 1, Until: until, Cause: "of another writer"}
+		theirs.Plan.Applied["app"] = plan.Target{AtLeast: compute.Amounts{5000, 0}, AtMost: compute.Amounts{5000, 0}}
+		encoded, err := theirs.Encode(stored.Namespace)
+		must(s.t, err)
+		encoded.ResourceVersion = stored.ResourceVersion
+		return s.Client.Update(s.t.Context(), encoded)
+	})
+	s.load("web", 1000, 200)
+	s.awaitEvent("RolledBack", "of another writer")
+	s.cycles(s.t, 2)
+	_, stored := s.storedWeb()
+	must(s.t, expect(stored.Plan.Applied["app"].AtLeast[compute.CPU] == 5000, "their target became %v", stored.Plan.Applied))
 }
