@@ -77,9 +77,9 @@ corpus: control-plane ## other projects' CRDs and manifests, from the crds/ and 
 	CORPUS="$(abspath $(CORPUS))" go test -count=1 -timeout 30m -v $(TESTFLAGS) ./test/corpus
 
 fuzz: ## each fuzz target, for FUZZTIME
-	go test -run '^$$' -fuzz '^FuzzRead$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 10x ./internal/manifest
-	go test -run '^$$' -fuzz '^FuzzEdit$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 10x ./internal/manifest
-	go test -run '^$$' -fuzz '^FuzzDecode$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 10x ./internal/usage
+	go test -run '^$$' -fuzz '^FuzzRead$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 10x ./internal/gitops/manifest
+	go test -run '^$$' -fuzz '^FuzzEdit$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 10x ./internal/gitops/manifest
+	go test -run '^$$' -fuzz '^FuzzDecode$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 10x ./internal/model/usage
 
 bench: control-plane $(CACHE)/peers/crds.yaml ## snug beside the Vertical Pod Autoscaler, in about 25 minutes
 	go build -o bin/ ./cmd/snug ./test/bench

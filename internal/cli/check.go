@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snug-k8s/snug/internal/check"
-	"github.com/snug-k8s/snug/internal/check/live"
-	"github.com/snug-k8s/snug/internal/cluster"
+	"github.com/snug-k8s/snug/internal/gitops/check"
+	"github.com/snug-k8s/snug/internal/gitops/check/live"
 	"github.com/snug-k8s/snug/internal/install"
+	"github.com/snug-k8s/snug/internal/kube"
 )
 
 // checking holds the flags of snug check.
@@ -123,7 +123,7 @@ func (c *checking) fromCluster(ctx context.Context) (check.Input, error) {
 	in, notes, err := live.Gather(ctx, config, *c.connection.Namespace)
 	if err == nil && c.vpaServer.value == "auto" && live.HasVPAs(in.Objects) {
 		var unknown error
-		in.SnugServesVPAs, unknown = live.SnugServesVPAs(ctx, config, cluster.Options{StateNamespace: c.stateNamespace, Lenient: true, Clock: c.clock, Log: log})
+		in.SnugServesVPAs, unknown = live.SnugServesVPAs(ctx, config, kube.Options{StateNamespace: c.stateNamespace, Lenient: true, Clock: c.clock, Log: log})
 		if unknown != nil {
 			notes = append(notes, fmt.Sprintf("VPAs are judged as upstream's, unless you give --vpa-served-by snug: %v", unknown))
 		}

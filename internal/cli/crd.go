@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/printers"
 
-	"github.com/snug-k8s/snug/internal/crd"
-	"github.com/snug-k8s/snug/internal/manifest"
+	"github.com/snug-k8s/snug/internal/gitops/crd"
+	"github.com/snug-k8s/snug/internal/gitops/manifest"
 )
 
 func newCRD(e *env) *cobra.Command {

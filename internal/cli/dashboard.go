@@ -15,8 +15,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snug-k8s/snug/internal/dashboard"
-	"github.com/snug-k8s/snug/internal/scan"
+	"github.com/snug-k8s/snug/internal/report/dashboard"
+	"github.com/snug-k8s/snug/internal/report/scan"
 )
 
 func newDashboard(e *env) *cobra.Command {

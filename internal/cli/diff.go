@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snug-k8s/snug/internal/drift"
-	"github.com/snug-k8s/snug/internal/manifest"
+	"github.com/snug-k8s/snug/internal/gitops/drift"
+	"github.com/snug-k8s/snug/internal/gitops/manifest"
 )
 
 func newDiff(e *env) *cobra.Command {

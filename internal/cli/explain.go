@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/snug-k8s/snug/internal/report"
-	"github.com/snug-k8s/snug/internal/scan"
+	"github.com/snug-k8s/snug/internal/report/scan"
 )
 
 func newExplain(e *env) *cobra.Command {

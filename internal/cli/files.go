@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snug-k8s/snug/internal/manifest"
+	"github.com/snug-k8s/snug/internal/gitops/manifest"
 )
 
 func filesFlag(cmd *cobra.Command, target *[]string) {

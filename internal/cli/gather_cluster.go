@@ -11,8 +11,8 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 
-	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/scan"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/report/scan"
 	"github.com/snug-k8s/snug/internal/source/prometheus"
 )
 
@@ -33,7 +33,7 @@ func (g *gatherer) fromCluster(ctx context.Context, kubeContext string, options 
 	if err != nil {
 		return nil, err
 	}
-	view, err := cluster.Watch(ctx, config, cluster.Options{
+	view, err := kube.Watch(ctx, config, kube.Options{
 		Namespace: g.onlyNamespace(), StateNamespace: g.stateNamespace, Lenient: true, KeepLabels: g.Selector != nil,
 		Clock: g.clock, Log: g.errorLog(),
 	})
@@ -75,7 +75,7 @@ func (g *gatherer) configFor(kubeContext string) (*rest.Config, error) {
 }
 
 // readPrometheus works without a cluster too, when config and view are nil.
-func (g *gatherer) readPrometheus(ctx context.Context, config *rest.Config, view *cluster.View) (_ *prometheus.Result, from string, _ error) {
+func (g *gatherer) readPrometheus(ctx context.Context, config *rest.Config, view *kube.View) (_ *prometheus.Result, from string, _ error) {
 	source, err := prometheus.New(ctx, g.prometheus, config)
 	if err != nil {
 		return nil, "", err

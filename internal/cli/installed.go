@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 
-	"github.com/snug-k8s/snug/internal/cluster"
+	"github.com/snug-k8s/snug/internal/kube"
 )
 
 // checkStateNamespace is for the commands that deal with the install as a whole.
@@ -22,17 +22,17 @@ func (e *env) checkStateNamespace(name string) error {
 }
 
 // look watches the whole cluster until the context ends, with or without snug's CRDs.
-func (e *env) look(ctx context.Context, stateNamespace string) (*rest.Config, *cluster.View, error) {
+func (e *env) look(ctx context.Context, stateNamespace string) (*rest.Config, *kube.View, error) {
 	config, err := e.restConfig()
 	if err != nil {
 		return nil, nil, err
 	}
-	view, err := cluster.Watch(ctx, config, cluster.Options{StateNamespace: stateNamespace, Lenient: true, Clock: e.clock, Log: e.errorLog()})
+	view, err := kube.Watch(ctx, config, kube.Options{StateNamespace: stateNamespace, Lenient: true, Clock: e.clock, Log: e.errorLog()})
 	return config, view, err
 }
 
 // survey takes one look at the cluster.
-func (e *env) survey(ctx context.Context, stateNamespace string) (*rest.Config, *cluster.Facts, error) {
+func (e *env) survey(ctx context.Context, stateNamespace string) (*rest.Config, *kube.Facts, error) {
 	ctx, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
 	config, view, err := e.look(ctx, stateNamespace)

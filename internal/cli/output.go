@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/snug-k8s/snug/internal/scan"
+	"github.com/snug-k8s/snug/internal/report/scan"
 )
 
 // onceFor completes the flags and gathers, for a report that goes to a file or, with no path, to stdout.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/pause"
-	"github.com/snug-k8s/snug/internal/policy"
-	"github.com/snug-k8s/snug/internal/record"
+	"github.com/snug-k8s/snug/internal/engine/record"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/pause"
+	"github.com/snug-k8s/snug/internal/model/policy"
 )
 
 // warn names the workloads that a pause may leave short. The pause is in force by now, and stands whatever happens here.
@@ -40,7 +40,7 @@ func (s *switchCommand) atRisk(ctx context.Context, e *env, namespace, key strin
 	if err != nil {
 		return nil, nil, err
 	}
-	view, err := cluster.Watch(ctx, config, cluster.Options{Namespace: namespace, StateNamespace: s.stateNamespace, Lenient: true, Clock: e.clock, Log: e.errorLog()})
+	view, err := kube.Watch(ctx, config, kube.Options{Namespace: namespace, StateNamespace: s.stateNamespace, Lenient: true, Clock: e.clock, Log: e.errorLog()})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -50,7 +50,7 @@ func (s *switchCommand) atRisk(ctx context.Context, e *env, namespace, key strin
 	}
 	workloads, _ := view.Workloads(namespace)
 	for _, w := range workloads {
-		authority := view.Authority(w.Chain, w.Claims, policy.DefaultRecommender)
+		authority := view.Authority(w.Chain, w.Bindings, policy.DefaultRecommender)
 		covered, _ := pause.Switches{key: s.setting}.For(w.Chain.FromWorkload())
 		if covered == "" || authority.Winner == nil || !authority.Winner.Acts() {
 			continue

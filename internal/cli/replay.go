@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/engine/sizing"
+	"github.com/snug-k8s/snug/internal/engine/sizing/baseline"
+	"github.com/snug-k8s/snug/internal/model/compute"
 	"github.com/snug-k8s/snug/internal/report"
-	"github.com/snug-k8s/snug/internal/sizing"
-	"github.com/snug-k8s/snug/internal/sizing/baseline"
 	"github.com/snug-k8s/snug/internal/source/usagefile"
 )
 

@@ -17,7 +17,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/utils/clock"
 
-	"github.com/snug-k8s/snug/internal/redact"
+	"github.com/snug-k8s/snug/internal/model/redact"
 )
 
 const (

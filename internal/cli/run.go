@@ -9,11 +9,11 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 
+	"github.com/snug-k8s/snug/internal/model/policy"
+	"github.com/snug-k8s/snug/internal/model/usage"
 	"github.com/snug-k8s/snug/internal/operator"
-	"github.com/snug-k8s/snug/internal/policy"
+	"github.com/snug-k8s/snug/internal/operator/webhook"
 	"github.com/snug-k8s/snug/internal/source/usagefile"
-	"github.com/snug-k8s/snug/internal/usage"
-	"github.com/snug-k8s/snug/internal/webhook"
 )
 
 func newRun(e *env) *cobra.Command {

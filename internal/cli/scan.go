@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snug-k8s/snug/internal/dashboard"
-	"github.com/snug-k8s/snug/internal/manifest"
+	"github.com/snug-k8s/snug/internal/gitops/manifest"
 	"github.com/snug-k8s/snug/internal/report"
-	"github.com/snug-k8s/snug/internal/scan"
+	"github.com/snug-k8s/snug/internal/report/dashboard"
+	"github.com/snug-k8s/snug/internal/report/scan"
 )
 
 func newScan(e *env) *cobra.Command {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/snug-k8s/snug/internal/selftest"
+	"github.com/snug-k8s/snug/internal/install/selftest"
 )
 
 func newSelftest(e *env) *cobra.Command {

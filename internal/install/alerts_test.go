@@ -11,7 +11,7 @@ import (
 	prometheusv1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
 
-	"github.com/snug-k8s/snug/internal/plan"
+	"github.com/snug-k8s/snug/internal/engine/plan"
 	"github.com/snug-k8s/snug/test/promtest"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/snug-k8s/snug/internal/crd"
+	"github.com/snug-k8s/snug/internal/gitops/crd"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"

@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/snug-k8s/snug/deploy"
-	"github.com/snug-k8s/snug/internal/untyped"
+	"github.com/snug-k8s/snug/internal/model/untyped"
 )
 
 // lookup is Helm's function of that name. It gives nil for an object that doesn't exist.

@@ -13,8 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/snug-k8s/snug/internal/redact"
-	"github.com/snug-k8s/snug/internal/untyped"
+	"github.com/snug-k8s/snug/internal/model/redact"
+	"github.com/snug-k8s/snug/internal/model/untyped"
 )
 
 // CredentialsSecret holds what would otherwise stand in a pod's arguments or variables, for anyone who may view it.

@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
-	"github.com/snug-k8s/snug/internal/crd"
-	"github.com/snug-k8s/snug/internal/untyped"
+	"github.com/snug-k8s/snug/internal/gitops/crd"
+	"github.com/snug-k8s/snug/internal/model/untyped"
 )
 
 // Name is that of the operator's Deployment, roles, webhook and Lease, and the value of nameLabel on every part.

@@ -6,27 +6,27 @@ import (
 	"testing"
 	"time"
 
-	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/compute"
-	"github.com/snug-k8s/snug/internal/plan"
-	"github.com/snug-k8s/snug/internal/record"
-	"github.com/snug-k8s/snug/internal/usage"
-	"github.com/snug-k8s/snug/internal/workload"
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/engine/record"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/usage"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 func TestDescribe(t *testing.T) {
 	for _, c := range []struct {
 		version string
-		facts   cluster.Facts
+		facts   kube.Facts
 		metrics error
 		want    string
 	}{
 		{version: "v1.29.9", want: "needs 1.30 or later"},
 		{version: "v1.30.3-eks-a737599", want: "can't resize pods in place"},
-		{version: "v1.33.0", facts: cluster.Facts{Server: plan.Abilities{Resize: true}}, want: "lowering a memory limit needs 1.34"},
+		{version: "v1.33.0", facts: kube.Facts{Server: plan.Features{Resize: true}}, want: "lowering a memory limit needs 1.34"},
 		{version: "v1.30.0", metrics: errors.New("not found"), want: "(not found). snug learns no usage"},
-		{version: "v1.30.0", facts: cluster.Facts{UpstreamVPA: "pod a/b"}, want: "Autoscaler is running (pod a/b)"},
-		{version: "v1.30.0", facts: cluster.Facts{Goldilocks: "pod a/b"}, want: "Goldilocks is running (pod a/b)"},
+		{version: "v1.30.0", facts: kube.Facts{UpstreamVPA: "pod a/b"}, want: "Autoscaler is running (pod a/b)"},
+		{version: "v1.30.0", facts: kube.Facts{Goldilocks: "pod a/b"}, want: "Goldilocks is running (pod a/b)"},
 	} {
 		findings, err := describe(c.version, &c.facts, c.metrics)
 		if err != nil {

@@ -10,12 +10,12 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
-	"github.com/snug-k8s/snug/internal/cluster"
+	"github.com/snug-k8s/snug/internal/kube"
 	"github.com/snug-k8s/snug/internal/source/metricsapi"
 )
 
 // Preflight says what snug will meet in a cluster. Only a server that is too old stops an install.
-func Preflight(ctx context.Context, config *rest.Config, facts *cluster.Facts, to io.Writer) error {
+func Preflight(ctx context.Context, config *rest.Config, facts *kube.Facts, to io.Writer) error {
 	api, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
 		return err
@@ -35,7 +35,7 @@ func Preflight(ctx context.Context, config *rest.Config, facts *cluster.Facts, t
 	return err
 }
 
-func describe(serverVersion string, facts *cluster.Facts, metricsFault error) (findings []string, _ error) {
+func describe(serverVersion string, facts *kube.Facts, metricsFault error) (findings []string, _ error) {
 	server := "Kubernetes " + serverVersion
 	if parsed, err := version.ParseGeneric(serverVersion); err != nil || parsed.LessThan(version.MajorMinor(1, 30)) {
 		return nil, fmt.Errorf("the server is %s, and snug needs 1.30 or later", server)

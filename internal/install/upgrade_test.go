@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/snug-k8s/snug/internal/untyped"
+	"github.com/snug-k8s/snug/internal/model/untyped"
 )
 
 func TestAnUpgradeMustMentionEachLimit(t *testing.T) {

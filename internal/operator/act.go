@@ -14,10 +14,10 @@ import (
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/compute"
-	"github.com/snug-k8s/snug/internal/plan"
-	"github.com/snug-k8s/snug/internal/workload"
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 // sent is a resize that the API server took, until the pod's status shows it.
@@ -26,14 +26,14 @@ type sent struct {
 	changes       string
 }
 
-func (l *leader) carryOut(ctx context.Context, w *cluster.Workload, m *memory, claim *cluster.Claim, move plan.Move) *plan.Hold {
+func (l *leader) carryOut(ctx context.Context, w *kube.Workload, m *memory, binding *kube.Binding, move plan.Move) *plan.Hold {
 	pod, changes := move.Pod, plan.Describe(move.Pod, move.Pod.Sizes(), move.Sizes)
 	var failure *plan.Hold
 	if move.Way == plan.Evict {
 		failure = l.evict(ctx, w.Namespace, pod)
 		l.meters.evictions.count(failure == nil)
 		if failure == nil {
-			l.events.onPod(claim, w, pod, "Evicted", "to come back at its new size", changes)
+			l.events.onPod(binding, w, pod, "Evicted", "to come back at its new size", changes)
 		}
 	} else {
 		version, err := l.resize(ctx, w.Namespace, move)
@@ -119,7 +119,7 @@ func (l *leader) evict(ctx context.Context, namespace string, pod *workload.Pod,
 
 // confirmSent announces the resizes that have come into force. It is false while the view has
 // yet to show one of snug's own writes, when planning again could repeat it on another pod.
-func (l *leader) confirmSent(w *cluster.Workload, m *memory, claim *cluster.Claim) (current bool) {
+func (l *leader) confirmSent(w *kube.Workload, m *memory, binding *kube.Binding) (current bool) {
 	current = true
 	for uid, resize := range m.sent {
 		cached, exists := l.view.Pod(w.Namespace, resize.name)
@@ -134,7 +134,7 @@ func (l *leader) confirmSent(w *cluster.Workload, m *memory, claim *cluster.Clai
 		case err == nil && order < 0, !slices.Equal(pod.Sizes(), cached.Model.Sizes()):
 			current = false
 		case !pod.Resizing():
-			l.events.onPod(claim, w, pod, "Resized", "in place", resize.changes)
+			l.events.onPod(binding, w, pod, "Resized", "in place", resize.changes)
 			delete(m.sent, uid)
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/snug-k8s/snug/internal/model/usage"
 	"github.com/snug-k8s/snug/internal/source/prometheus"
-	"github.com/snug-k8s/snug/internal/usage"
 )
 
 // startBackfill reads Prometheus for the namespaces that lack history. It runs beside the loop,

@@ -8,12 +8,12 @@ import (
 
 	"k8s.io/utils/clock"
 
-	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/compute"
-	"github.com/snug-k8s/snug/internal/record"
+	"github.com/snug-k8s/snug/internal/engine/record"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/usage"
+	"github.com/snug-k8s/snug/internal/model/workload"
 	"github.com/snug-k8s/snug/internal/source/prometheus"
-	"github.com/snug-k8s/snug/internal/usage"
-	"github.com/snug-k8s/snug/internal/workload"
 )
 
 func TestABackfillWaitsForAResultWithoutDoubts(t *testing.T) {
@@ -47,7 +47,7 @@ func TestABackfillKeepsThePeaksThatAreOlderThanIt(t *testing.T) {
 		}
 		return h
 	}
-	w := &cluster.Workload{}
+	w := &kube.Workload{}
 	w.Ref = workload.Ref{Kind: "Deployment", Namespace: "shop", Name: "web"}
 	m := &memory{Record: record.New(w.Ref), checkpointsRead: true}
 	hourly(m.History("app"), 21*day, 20*day, 8*compute.GiB)

@@ -10,8 +10,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
 
-	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/workload"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 // events tells people what happened, in the log and, unless this is a dry run, as Kubernetes events.
@@ -36,25 +36,25 @@ func newEvents(config *rest.Config, scheme *runtime.Scheme, options Options) (*e
 	return &events{options.Log, broadcaster.NewRecorder(scheme, corev1.EventSource{Component: "snug"}), broadcaster.Shutdown}, nil
 }
 
-// onClaim does nothing for a workload that no one asked snug to size.
-func (e *events) onClaim(claim *cluster.Claim, w *cluster.Workload, eventType, reason, message string) {
-	if claim == nil {
+// onBinding does nothing for a workload that no one asked snug to size.
+func (e *events) onBinding(binding *kube.Binding, w *kube.Workload, eventType, reason, message string) {
+	if binding == nil {
 		return
 	}
 	e.log.Info(message, "reason", reason, "namespace", w.Namespace, "workload", w.String())
-	e.recorder.Event(claim.Object, eventType, reason, w.String()+": "+message)
+	e.recorder.Event(binding.Object, eventType, reason, w.String()+": "+message)
 }
 
-func (e *events) onPod(claim *cluster.Claim, w *cluster.Workload, pod *workload.Pod, verb, how, changes string) {
+func (e *events) onPod(binding *kube.Binding, w *kube.Workload, pod *workload.Pod, verb, how, changes string) {
 	message := fmt.Sprintf("%s pod %s %s", verb, pod.Name, how)
 	if changes != "" {
 		message += " (" + changes + ")"
 	}
 	e.recorder.Event(&corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: w.Namespace, Name: pod.Name, UID: pod.UID}, corev1.EventTypeNormal, verb, message)
-	e.onClaim(claim, w, corev1.EventTypeNormal, verb, message)
+	e.onBinding(binding, w, corev1.EventTypeNormal, verb, message)
 }
 
-func (e *events) onWorkload(w *cluster.Workload, reason, message string) {
+func (e *events) onWorkload(w *kube.Workload, reason, message string) {
 	e.log.Info(message, "reason", reason, "namespace", w.Namespace, "workload", w.String())
 	e.recorder.Event(&corev1.ObjectReference{APIVersion: w.APIVersion, Kind: w.Kind, Namespace: w.Namespace, Name: w.Name, UID: w.UID}, corev1.EventTypeWarning, reason, message)
 }

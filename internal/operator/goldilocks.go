@@ -11,8 +11,8 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/policy"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/policy"
 )
 
 // generator keeps one generated VPA for each workload that Goldilocks' labels ask for.
@@ -32,15 +32,15 @@ type announcement struct {
 // announcements are by namespace.
 type announcements map[string]announcement
 
-func (l *leader) generateVPAs(ctx context.Context, claims []*cluster.Claim, workloads []*cluster.Workload) {
+func (l *leader) generateVPAs(ctx context.Context, bindings []*kube.Binding, workloads []*kube.Workload) {
 	facts := l.view.Facts()
 	if l.RecommenderName != policy.DefaultRecommender || !facts.HasVPAs {
 		return
 	}
 	g := generator{leader: l, names: map[types.NamespacedName]bool{}, kept: map[types.UID]bool{}}
-	for _, claim := range claims {
-		if claim.VPA() != nil {
-			g.names[client.ObjectKeyFromObject(claim)] = true
+	for _, binding := range bindings {
+		if binding.VPA() != nil {
+			g.names[client.ObjectKeyFromObject(binding)] = true
 		}
 	}
 	for _, w := range workloads {
@@ -50,17 +50,17 @@ func (l *leader) generateVPAs(ctx context.Context, claims []*cluster.Claim, work
 			g.check(ctx, w.Namespace, g.generate(ctx, w))
 		}
 	}
-	for _, claim := range claims {
-		switch sign := facts.GoldilocksIn(claim.GetNamespace()); {
-		case claim.Origin != policy.FromGoldilocks:
+	for _, binding := range bindings {
+		switch sign := facts.GoldilocksIn(binding.GetNamespace()); {
+		case binding.Origin != policy.FromGoldilocks:
 		case sign != "":
-			if told := g.standBy(claim.GetNamespace(), sign); !told[claim.GetUID()] {
-				told[claim.GetUID()] = true
-				g.events.recorder.Event(claim.Object, "Warning", "GoldilocksRunning", standingBy(sign))
+			if told := g.standBy(binding.GetNamespace(), sign); !told[binding.GetUID()] {
+				told[binding.GetUID()] = true
+				g.events.recorder.Event(binding.Object, "Warning", "GoldilocksRunning", standingBy(sign))
 			}
-		case !g.kept[claim.GetUID()]:
+		case !g.kept[binding.GetUID()]:
 			// The version makes sure that it still carries the labels.
-			g.check(ctx, claim.GetNamespace(), l.api.Delete(ctx, claim.VPA().DeepCopy(), client.Preconditions{ResourceVersion: new(claim.GetResourceVersion())}))
+			g.check(ctx, binding.GetNamespace(), l.api.Delete(ctx, binding.VPA().DeepCopy(), client.Preconditions{ResourceVersion: new(binding.GetResourceVersion())}))
 		}
 	}
 }
@@ -88,14 +88,14 @@ func (g *generator) check(ctx context.Context, namespace string, err error) {
 	}
 }
 
-func (g *generator) generate(ctx context.Context, w *cluster.Workload) error {
+func (g *generator) generate(ctx context.Context, w *kube.Workload) error {
 	owners := w.Chain.FromWorkload()
 	namespace, known := g.view.Namespace(w.Namespace)
-	own := slices.ContainsFunc(w.Claims, func(c *cluster.Claim) bool { return c.Origin != policy.FromGoldilocks })
+	own := slices.ContainsFunc(w.Bindings, func(c *kube.Binding) bool { return c.Origin != policy.FromGoldilocks })
 	if !known || namespace.GetDeletionTimestamp() != nil || own {
 		return nil
 	}
-	if _, cut := w.Chain.Cut(); cut && len(w.Claims) > 0 {
+	if _, cut := w.Chain.Cut(); cut && len(w.Bindings) > 0 {
 		// The labels that its VPA was made from may be on an owner that couldn't be read.
 		g.adopt(w)
 		return nil
@@ -126,14 +126,14 @@ func (g *generator) generate(ctx context.Context, w *cluster.Workload) error {
 }
 
 // adopt takes the generated VPA that names the workload, or else one that names an owner, as Goldilocks' do.
-func (g *generator) adopt(w *cluster.Workload) *vpav1.VerticalPodAutoscaler {
-	i := slices.IndexFunc(w.Claims, func(c *cluster.Claim) bool { return c.Target == w.Ref })
+func (g *generator) adopt(w *kube.Workload) *vpav1.VerticalPodAutoscaler {
+	i := slices.IndexFunc(w.Bindings, func(c *kube.Binding) bool { return c.Target == w.Ref })
 	if i < 0 {
-		i = slices.IndexFunc(w.Claims, func(c *cluster.Claim) bool { return !g.kept[c.GetUID()] })
+		i = slices.IndexFunc(w.Bindings, func(c *kube.Binding) bool { return !g.kept[c.GetUID()] })
 	}
 	if i < 0 {
 		return nil
 	}
-	g.kept[w.Claims[i].GetUID()] = true
-	return w.Claims[i].VPA()
+	g.kept[w.Bindings[i].GetUID()] = true
+	return w.Bindings[i].VPA()
 }

@@ -11,7 +11,7 @@ import (
 
 	"k8s.io/utils/clock"
 
-	"github.com/snug-k8s/snug/internal/webhook"
+	"github.com/snug-k8s/snug/internal/operator/webhook"
 )
 
 // stuckAfter is longer than any one call may take. It counts from when a cycle is due.

@@ -17,16 +17,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
-	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/horizontal"
-	"github.com/snug-k8s/snug/internal/plan"
-	"github.com/snug-k8s/snug/internal/status"
-	"github.com/snug-k8s/snug/internal/workload"
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/engine/status"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/horizontal"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 // scale makes an Autoscaler's HPA what its spec asks for, or removes it. It returns nil without spec.horizontal.
-func (l *leader) scale(ctx context.Context, claim *cluster.Claim, outcomes []*outcome) *status.Scaling {
-	autoscaler := claim.Autoscaler()
+func (l *leader) scale(ctx context.Context, binding *kube.Binding, outcomes []*outcome) *status.Scaling {
+	autoscaler := binding.Autoscaler()
 	live, exists := l.view.HPA(autoscaler.Namespace, autoscaler.Name)
 	owned := exists && metav1.IsControlledBy(live, autoscaler)
 	if autoscaler.Spec.Horizontal == nil && !owned {
@@ -35,7 +35,7 @@ func (l *leader) scale(ctx context.Context, claim *cluster.Claim, outcomes []*ou
 	if l.RecommendOnly {
 		return &status.Scaling{Obstacle: recommendOnlyHold("HPA")}
 	}
-	if wait := hpaWait(claim, outcomes); wait != nil {
+	if wait := hpaWait(binding, outcomes); wait != nil {
 		return &status.Scaling{Obstacle: wait}
 	}
 
@@ -45,7 +45,7 @@ func (l *leader) scale(ctx context.Context, claim *cluster.Claim, outcomes []*ou
 		if owned {
 			aim = &workload.Link{Ref: live.Target(), APIVersion: live.HPA.Spec.ScaleTargetRef.APIVersion}
 		}
-		target, obstacle := l.scaleTarget(claim, outcomes, aim)
+		target, obstacle := l.scaleTarget(binding, outcomes, aim)
 		if obstacle == nil && exists && !owned {
 			obstacle = plan.Holdf(status.AlreadyScaled, "%s exists and is not this Autoscaler's: remove it, or rename the Autoscaler", live)
 		}
@@ -68,9 +68,9 @@ func (l *leader) scale(ctx context.Context, claim *cluster.Claim, outcomes []*ou
 }
 
 // hpaWait says why the HPA is left as it is for now.
-func hpaWait(claim *cluster.Claim, outcomes []*outcome) *plan.Hold {
-	if claim.Invalid != "" {
-		return plan.Holdf("InvalidSpec", "%s", claim.Invalid)
+func hpaWait(binding *kube.Binding, outcomes []*outcome) *plan.Hold {
+	if binding.Invalid != "" {
+		return plan.Holdf("InvalidSpec", "%s", binding.Invalid)
 	}
 	for _, o := range outcomes {
 		if halt := o.authority.Halt; halt != nil && halt.Reason == plan.Paused {
@@ -104,29 +104,29 @@ func aimInDoubt(chain workload.Chain, aim *workload.Link) (workload.Link, *plan.
 }
 
 // scaleTarget is given the present aim of the Autoscaler's HPA, if it has one.
-func (l *leader) scaleTarget(claim *cluster.Claim, outcomes []*outcome, aim *workload.Link) (target workload.Link, obstacle *plan.Hold) {
+func (l *leader) scaleTarget(binding *kube.Binding, outcomes []*outcome, aim *workload.Link) (target workload.Link, obstacle *plan.Hold) {
 	if len(outcomes) == 0 {
-		return aimWithoutWorkload(claim.Target, aim)
+		return aimWithoutWorkload(binding.Target, aim)
 	}
 	for _, o := range outcomes {
 		w := o.workload
-		link, scalable := w.Chain.ScaleTarget(claim.Target)
+		link, scalable := w.Chain.ScaleTarget(binding.Target)
 		if !w.Chain.ScaleKnown() {
 			if link, obstacle = aimInDoubt(w.Chain, aim); obstacle != nil {
 				return target, obstacle
 			}
 			scalable = true
 		}
-		rescalers := l.view.Rescalers(w)
-		other := slices.IndexFunc(rescalers, func(r *cluster.Rescaler) bool { return !r.Snugs() })
-		switch first := w.HorizontalClaim(); {
+		scalers := l.view.ReplicaScalers(w)
+		other := slices.IndexFunc(scalers, func(r *kube.ReplicaScaler) bool { return !r.Snugs() })
+		switch first := w.HorizontalBinding(); {
 		case !scalable:
 			return target, plan.Holdf(status.NotScalable, "%s has no /scale, so no HPA can set its replicas: remove spec.horizontal", w.Ref)
 		case target.Name != "" && target.Ref != link.Ref:
-			return target, plan.Holdf(status.NotScalable, "%s covers both %s and %s, and an HPA scales one: target that one", claim.Target, target.Ref, link.Ref)
+			return target, plan.Holdf(status.NotScalable, "%s covers both %s and %s, and an HPA scales one: target that one", binding.Target, target.Ref, link.Ref)
 		case other >= 0:
-			return target, plan.Holdf(status.AlreadyScaled, "%s already scales it, so snug adds no HPA: remove one of the two", rescalers[other])
-		case first != nil && first.GetUID() != claim.GetUID():
+			return target, plan.Holdf(status.AlreadyScaled, "%s already scales it, so snug adds no HPA: remove one of the two", scalers[other])
+		case first != nil && first.GetUID() != binding.GetUID():
 			return target, plan.Holdf(status.AlreadyScaled, "%s is older and also asks for an HPA: remove one of the two", first)
 		}
 		target = link
@@ -135,7 +135,7 @@ func (l *leader) scaleTarget(claim *cluster.Claim, outcomes []*outcome, aim *wor
 }
 
 // keepHPA writes only if the live HPA, which may be nil, means something else than the spec.
-func (l *leader) keepHPA(ctx context.Context, autoscaler *snugv1.Autoscaler, live *cluster.Rescaler, spec autoscalingv2.HorizontalPodAutoscalerSpec) *status.Scaling {
+func (l *leader) keepHPA(ctx context.Context, autoscaler *snugv1.Autoscaler, live *kube.ReplicaScaler, spec autoscalingv2.HorizontalPodAutoscalerSpec) *status.Scaling {
 	if live != nil && horizontal.Same(spec, live.HPA.Spec) {
 		return &status.Scaling{HPA: live.HPA}
 	}

@@ -7,10 +7,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/compute"
-	"github.com/snug-k8s/snug/internal/usage"
-	"github.com/snug-k8s/snug/internal/workload"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/usage"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 // inbox carries to the leader what it would miss by looking once a cycle: a pod can be killed,
@@ -25,7 +25,7 @@ type inbox struct {
 
 // podNews is a kill, an eviction for memory, or else the end of a Job's pod.
 type podNews struct {
-	pod       *cluster.Pod
+	pod       *kube.Pod
 	container string
 	kill      *usage.Kill
 	// found marks a kill that was there when the pod was first seen, and so may be on record already.
@@ -70,7 +70,7 @@ func (in *inbox) takeNews() (news []podNews) {
 	return news
 }
 
-func (in *inbox) podChanged(before, after *cluster.Pod) {
+func (in *inbox) podChanged(before, after *kube.Pod) {
 	if before != nil && before.Model.Job != "" && !before.Model.Finished && (after == nil || after.Model.Finished) {
 		in.post(podNews{pod: before})
 	}

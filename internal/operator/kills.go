@@ -10,10 +10,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/compute"
-	"github.com/snug-k8s/snug/internal/usage"
-	"github.com/snug-k8s/snug/internal/workload"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/usage"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 // deathsKept is enough for the pods of a node that ran out of memory, of which only some had taken a step.
@@ -92,7 +92,7 @@ func (m *memory) addKill(news podNews) {
 }
 
 // proveRaises shows the plan what the pods use whose raises are in doubt.
-func (m *memory) proveRaises(w *cluster.Workload, rounds map[string]*usage.Round) {
+func (m *memory) proveRaises(w *kube.Workload, rounds map[string]*usage.Round) {
 	if len(m.Plan.Raises) == 0 {
 		return
 	}

@@ -11,10 +11,10 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/snug-k8s/snug/internal/manifest"
-	"github.com/snug-k8s/snug/internal/plan"
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/gitops/manifest"
+	"github.com/snug-k8s/snug/internal/model/workload"
 	"github.com/snug-k8s/snug/internal/source/metricsapi"
-	"github.com/snug-k8s/snug/internal/workload"
 )
 
 // leader is the one replica that learns and acts. All its decisions are made on one goroutine: a cycle

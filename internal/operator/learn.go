@@ -9,10 +9,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/plan"
-	"github.com/snug-k8s/snug/internal/usage"
-	"github.com/snug-k8s/snug/internal/workload"
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/usage"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 // run is one container of one Job.
@@ -22,7 +22,7 @@ type run struct {
 }
 
 // learn adds a cycle's rounds to a workload's histories, and notes a container that had none.
-func (m *memory) learn(w *cluster.Workload, rounds map[string]*usage.Round) {
+func (m *memory) learn(w *kube.Workload, rounds map[string]*usage.Round) {
 	for name, round := range rounds {
 		history := m.History(name)
 		if w.Periodic && round.Time.After(history.Last()) {
@@ -54,7 +54,7 @@ func (l *leader) blindness(m *memory) *plan.Hold {
 	return l.outage
 }
 
-func (m *memory) countSamples(w *cluster.Workload, container string, round *usage.Round) {
+func (m *memory) countSamples(w *kube.Workload, container string, round *usage.Round) {
 	sampled := map[run]bool{}
 	for _, pod := range w.Pods {
 		if slices.ContainsFunc(round.Samples, func(s usage.Sample) bool { return s.Pod == pod.Name }) {

@@ -8,10 +8,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/plan"
-	"github.com/snug-k8s/snug/internal/record"
-	"github.com/snug-k8s/snug/internal/workload"
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/engine/record"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 const (
@@ -61,7 +61,7 @@ func nextSave(ref workload.Ref, now time.Time) time.Time {
 }
 
 // adopt goes on from a record that someone else wrote. Its decisions stand, and what only this memory has learnt is kept.
-func (m *memory) adopt(stored *cluster.Stored) {
+func (m *memory) adopt(stored *kube.Stored) {
 	if m.unusable = stored.Err; stored.Err != nil {
 		return
 	}

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/snug-k8s/snug/internal/workload"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 func TestRecordsSavedTogetherComeDueEvenly(t *testing.T) {

@@ -8,10 +8,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/snug-k8s/snug/internal/compute"
-	"github.com/snug-k8s/snug/internal/plan"
-	"github.com/snug-k8s/snug/internal/usage"
-	"github.com/snug-k8s/snug/internal/workload"
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/usage"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 // meters are snug's Prometheus metrics. No label names a workload or a namespace, so their number

@@ -23,11 +23,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
-	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/policy"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/policy"
+	"github.com/snug-k8s/snug/internal/operator/webhook"
 	"github.com/snug-k8s/snug/internal/source/prometheus"
 	"github.com/snug-k8s/snug/internal/source/usagefile"
-	"github.com/snug-k8s/snug/internal/webhook"
 )
 
 // Options are the flags of snug run.
@@ -57,7 +57,7 @@ type Options struct {
 type replica struct {
 	Options
 	config  *rest.Config
-	view    *cluster.View
+	view    *kube.View
 	hook    *webhook.Webhook
 	health  *health
 	meters  *meters
@@ -173,7 +173,7 @@ func (r *replica) survey(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-ticker.C():
-			if err := r.view.Survey(ctx); err != nil && ctx.Err() == nil {
+			if err := r.view.Discover(ctx); err != nil && ctx.Err() == nil {
 				r.Log.Error(err, "Surveying the cluster failed; for what failed, the last findings stand")
 			}
 		}

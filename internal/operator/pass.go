@@ -9,9 +9,9 @@ import (
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/plan"
-	"github.com/snug-k8s/snug/internal/sizing"
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/engine/sizing"
+	"github.com/snug-k8s/snug/internal/kube"
 	"github.com/snug-k8s/snug/internal/source/metricsapi"
 )
 
@@ -28,8 +28,8 @@ type pass struct {
 // batch is some whole namespaces. Taking a cluster a batch at a time keeps what a pass holds small,
 // and gets the first statuses out while the last workloads are still to be planned.
 type batch struct {
-	claims    []*cluster.Claim
-	workloads []*cluster.Workload
+	bindings  []*kube.Binding
+	workloads []*kube.Workload
 }
 
 // leastBatch is enough workloads to keep the writers busy.
@@ -49,10 +49,10 @@ func (l *leader) passOver(ctx context.Context, namespace string, readings *metri
 		}
 		p.found.addOutcomes(outcomes)
 		if !l.DryRun {
-			l.report(ctx, b.claims, outcomes)
+			l.report(ctx, b.bindings, outcomes)
 		}
 		if !l.DryRun && !l.RecommendOnly {
-			l.generateVPAs(ctx, b.claims, b.workloads)
+			l.generateVPAs(ctx, b.bindings, b.workloads)
 		}
 	}
 	if namespace == metav1.NamespaceAll && l.skew == nil {
@@ -69,8 +69,8 @@ func (p *pass) batches(namespace string) iter.Seq[batch] {
 	return func(yield func(batch) bool) {
 		var b batch
 		for i, namespace := range namespaces {
-			// Claims are listed first, so that one made meanwhile isn't reported as matching nothing.
-			b.claims = append(b.claims, p.view.Claims(namespace)...)
+			// Bindings are listed first, so that one made meanwhile isn't reported as matching nothing.
+			b.bindings = append(b.bindings, p.view.Bindings(namespace)...)
 			workloads, skipped := p.view.Workloads(namespace)
 			for _, pod := range skipped {
 				p.Log.V(1).Info("Skipping a pod", "namespace", pod.Namespace, "pod", pod.Pod, "reason", string(pod.Why))
@@ -86,7 +86,7 @@ func (p *pass) batches(namespace string) iter.Seq[batch] {
 	}
 }
 
-func (p *pass) sizeAll(ctx context.Context, workloads []*cluster.Workload) []*outcome {
+func (p *pass) sizeAll(ctx context.Context, workloads []*kube.Workload) []*outcome {
 	outcomes, writers := make([]*outcome, 0, len(workloads)), newWriters()
 	for _, w := range workloads {
 		if ctx.Err() != nil {
@@ -95,17 +95,17 @@ func (p *pass) sizeAll(ctx context.Context, workloads []*cluster.Workload) []*ou
 		m := p.store.open(ctx, w.Ref)
 		p.observe(ctx, w, m)
 		m.disposable = disposable(w, m.span(), p.now)
-		authority := p.view.Authority(w.Chain, w.Claims, p.RecommenderName)
+		authority := p.view.Authority(w.Chain, w.Bindings, p.RecommenderName)
 		recommended, advice := m.Recommendations, m.Advice
 		m.Recommend(w.Pods, new(authority.Policy()), p.view.Scaler(w), sizing.Options{MinHistory: p.MinHistory, Periodic: w.Periodic, Now: p.now})
-		m.outdated = len(w.Claims) > 0 && (m.outdated || m.version == "" || m.Advice != advice || !maps.Equal(m.Recommendations, recommended))
+		m.outdated = len(w.Bindings) > 0 && (m.outdated || m.version == "" || m.Advice != advice || !maps.Equal(m.Recommendations, recommended))
 		outcomes = append(outcomes, p.size(ctx, w, m, authority, writers))
 	}
 	_ = writers.Wait() // a failure is in its workload's holds
 	return outcomes
 }
 
-func (p *pass) observe(ctx context.Context, w *cluster.Workload, m *memory) {
+func (p *pass) observe(ctx context.Context, w *kube.Workload, m *memory) {
 	m.seen, m.periodic = p.now, w.Periodic
 	m.GoneSince = time.Time{}
 	rounds := p.readings.Rounds(w.Namespace, w.Pods, p.now, p.Interval)

@@ -13,34 +13,34 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/plan"
-	"github.com/snug-k8s/snug/internal/policy"
-	"github.com/snug-k8s/snug/internal/status"
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/engine/status"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/policy"
 )
 
-// report keeps the HPA and the status of each claim that snug serves.
-func (l *leader) report(ctx context.Context, claims []*cluster.Claim, all []*outcome) {
-	outcomes := make(map[types.UID][]*outcome, len(claims))
+// report keeps the HPA and the status of each binding that snug serves.
+func (l *leader) report(ctx context.Context, bindings []*kube.Binding, all []*outcome) {
+	outcomes := make(map[types.UID][]*outcome, len(bindings))
 	for _, o := range all {
-		for _, claim := range o.workload.Claims {
-			outcomes[claim.GetUID()] = append(outcomes[claim.GetUID()], o)
+		for _, binding := range o.workload.Bindings {
+			outcomes[binding.GetUID()] = append(outcomes[binding.GetUID()], o)
 		}
 	}
 	writers := newWriters()
-	for _, claim := range claims {
+	for _, binding := range bindings {
 		if ctx.Err() != nil {
 			break
 		}
-		if !claim.ServedBy(l.RecommenderName) {
+		if !binding.ServedBy(l.RecommenderName) {
 			continue
 		}
-		findings := l.findings(claim, outcomes[claim.GetUID()])
-		if claim.Autoscaler() != nil {
-			findings.Scaling = l.scale(ctx, claim, outcomes[claim.GetUID()])
+		findings := l.findings(binding, outcomes[binding.GetUID()])
+		if binding.Autoscaler() != nil {
+			findings.Scaling = l.scale(ctx, binding, outcomes[binding.GetUID()])
 		}
-		if changed := withNewStatus(claim, findings); changed != nil {
-			writers.Go(func() error { return l.writeStatus(ctx, claim, changed) })
+		if changed := withNewStatus(binding, findings); changed != nil {
+			writers.Go(func() error { return l.writeStatus(ctx, binding, changed) })
 		}
 	}
 	if err := writers.Wait(); err != nil && ctx.Err() == nil {
@@ -48,33 +48,33 @@ func (l *leader) report(ctx context.Context, claims []*cluster.Claim, all []*out
 	}
 }
 
-func (l *leader) findings(claim *cluster.Claim, outcomes []*outcome) status.Findings {
-	findings := status.Findings{Claim: &claim.Claim, Now: l.Clock.Now(), ResourcesField: l.resourcesField}
+func (l *leader) findings(binding *kube.Binding, outcomes []*outcome) status.Findings {
+	findings := status.Findings{Binding: &binding.Binding, Now: l.Clock.Now(), ResourcesField: l.resourcesField}
 	for _, o := range outcomes {
-		subject := l.view.Subject(o.workload, o.memory.Record, claim.Policy)
+		subject := l.view.Subject(o.workload, o.memory.Record, binding.Policy)
 		subject.MayMissRise = o.blind != nil
-		found := status.Workload{Chain: o.workload.Chain, Goals: subject.Goals(), Holds: o.holds, Blind: o.blind, Advice: o.memory.Advice}
+		found := status.Workload{Chain: o.workload.Chain, Goals: subject.Goals(), Holds: o.holds, NoMetrics: o.blind, Advice: o.memory.Advice}
 		for _, pod := range o.workload.Pods {
 			if pod.Live() {
 				found.Replicas++
 			}
 		}
-		if winner := o.authority.Winner; winner != nil && winner.GetUID() != claim.GetUID() {
+		if winner := o.authority.Winner; winner != nil && winner.GetUID() != binding.GetUID() {
 			found.Holds = plan.Holds{{Reason: plan.Superseded, Message: fmt.Sprintf("%s also covers it and takes precedence: remove one of the two", winner)}}
 		}
 		findings.Workloads = append(findings.Workloads, found)
 	}
 	if l.RecommenderName == policy.DefaultRecommender {
-		findings.Upstream = l.view.Facts().UpstreamVPAIn(claim.GetNamespace())
+		findings.Upstream = l.view.Facts().UpstreamVPAIn(binding.GetNamespace())
 	} else {
 		findings.AppliedByUpstream = true
 	}
 	return findings
 }
 
-// withNewStatus returns a copy of the claim's object to write, or nil if its status is up to date.
-func withNewStatus(claim *cluster.Claim, findings status.Findings) client.Object {
-	if autoscaler := claim.Autoscaler(); autoscaler != nil {
+// withNewStatus returns a copy of the binding's object to write, or nil if its status is up to date.
+func withNewStatus(binding *kube.Binding, findings status.Findings) client.Object {
+	if autoscaler := binding.Autoscaler(); autoscaler != nil {
 		next := findings.OfAutoscaler(autoscaler)
 		if equality.Semantic.DeepEqual(next, autoscaler.Status) {
 			return nil
@@ -83,23 +83,23 @@ func withNewStatus(claim *cluster.Claim, findings status.Findings) client.Object
 		autoscaler.Status = next
 		return autoscaler
 	}
-	next := findings.OfVPA(claim.VPA(), claim.Recommended)
+	next := findings.OfVPA(binding.VPA(), binding.Recommended)
 	if next == nil {
 		return nil
 	}
-	vpa := claim.VPA().DeepCopy()
+	vpa := binding.VPA().DeepCopy()
 	vpa.Status = *next
 	return vpa
 }
 
-func (l *leader) writeStatus(ctx context.Context, claim *cluster.Claim, changed client.Object) error {
+func (l *leader) writeStatus(ctx context.Context, binding *kube.Binding, changed client.Object) error {
 	err := l.books.Status().Update(ctx, changed)
 	if vpa, ok := changed.(*vpav1.VerticalPodAutoscaler); ok && apierrors.IsNotFound(err) {
 		err = l.writeInlineStatus(ctx, vpa)
 	}
 	// After a conflict, the next pass works from the newer object.
 	if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("%s in namespace %s: %w", claim, claim.GetNamespace(), err)
+		return fmt.Errorf("%s in namespace %s: %w", binding, binding.GetNamespace(), err)
 	}
 	return nil
 }

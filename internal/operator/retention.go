@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/workload"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 // CI systems and batch frameworks make thousands of owners a day, each under a name that never comes back.
@@ -17,10 +17,10 @@ const (
 	keepGone    = 14 * 24 * time.Hour
 )
 
-// disposable is true for a workload that nothing claims, and that is a Job or the young object of a custom kind.
-func disposable(w *cluster.Workload, span time.Duration, now time.Time) bool {
+// disposable is true for a workload that nothing bindings, and that is a Job or the young object of a custom kind.
+func disposable(w *kube.Workload, span time.Duration, now time.Time) bool {
 	switch {
-	case len(w.Claims) > 0:
+	case len(w.Bindings) > 0:
 		return false
 	case w.BuiltIn():
 		return w.Kind == "Job"

@@ -4,10 +4,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/record"
-	"github.com/snug-k8s/snug/internal/usage"
-	"github.com/snug-k8s/snug/internal/workload"
+	"github.com/snug-k8s/snug/internal/engine/record"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/usage"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 func TestWhatIsStoredAndForHowLong(t *testing.T) {
@@ -30,9 +30,9 @@ func TestWhatIsStoredAndForHowLong(t *testing.T) {
 		"a preview":                {ref: deployment, sampled: 5 * time.Minute, stored: true, afterlife: time.Hour},
 		"a Deployment":             {ref: deployment, sampled: 48 * time.Hour, stored: true, afterlife: keepGone},
 	} {
-		w := &cluster.Workload{Link: workload.Link{Ref: c.ref}, Pods: []*workload.Pod{{Created: now.Add(-c.podAge)}}}
+		w := &kube.Workload{Link: workload.Link{Ref: c.ref}, Pods: []*workload.Pod{{Created: now.Add(-c.podAge)}}}
 		if c.claimed {
-			w.Claims = []*cluster.Claim{{}}
+			w.Bindings = []*kube.Binding{{}}
 		}
 		m := &memory{Record: record.New(c.ref), periodic: c.periodic}
 		for _, at := range []time.Time{now.Add(-c.sampled), now} {

@@ -10,9 +10,9 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/snug-k8s/snug/internal/cluster"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/usage"
 	"github.com/snug-k8s/snug/internal/source/checkpoint"
-	"github.com/snug-k8s/snug/internal/usage"
 )
 
 // seeds holds the histories of a usage file and of Prometheus until their workloads are seen.
@@ -42,7 +42,7 @@ func (s *seeds) add(key seedKey, container string, history *usage.History) {
 }
 
 // take hands out a workload's histories once, from every source.
-func (s *seeds) take(w *cluster.Workload) (found []map[string]*usage.History) {
+func (s *seeds) take(w *kube.Workload) (found []map[string]*usage.History) {
 	for _, kind := range []string{strings.ToLower(w.Kind), ""} {
 		key := seedKey{w.Namespace, kind, w.Name}
 		if histories := s.waiting[key]; histories != nil {
@@ -63,7 +63,7 @@ func (m *memory) merge(histories map[string]*usage.History) {
 }
 
 // seed gives a workload the history that was gathered before snug came.
-func (l *leader) seed(ctx context.Context, w *cluster.Workload, m *memory, checkpoints *checkpoints) {
+func (l *leader) seed(ctx context.Context, w *kube.Workload, m *memory, checkpoints *checkpoints) {
 	if !m.seeded {
 		m.seeded = true
 		for _, histories := range l.seeds.take(w) {
@@ -73,8 +73,8 @@ func (l *leader) seed(ctx context.Context, w *cluster.Workload, m *memory, check
 	if m.checkpointsRead {
 		return
 	}
-	for _, claim := range w.Claims {
-		if vpa := claim.VPA(); vpa != nil {
+	for _, binding := range w.Bindings {
+		if vpa := binding.VPA(); vpa != nil {
 			found, err := checkpoints.of(ctx, vpa)
 			if err != nil {
 				l.Log.Error(err, "Reading VPA checkpoints failed", "namespace", w.Namespace)

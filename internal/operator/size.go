@@ -8,16 +8,16 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/plan"
-	"github.com/snug-k8s/snug/internal/workload"
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 // outcome is how a pass left a workload.
 type outcome struct {
-	workload  *cluster.Workload
+	workload  *kube.Workload
 	memory    *memory
-	authority cluster.Authority
+	authority kube.Authority
 	holds     plan.Holds
 	// blind says why the workload's usage is not current.
 	blind *plan.Hold
@@ -32,7 +32,7 @@ func recommendOnlyHold(kind string) *plan.Hold {
 }
 
 // size plans one workload and enacts the plan. The outcome is complete once the writers are done.
-func (l *leader) size(ctx context.Context, w *cluster.Workload, m *memory, authority cluster.Authority, writers *errgroup.Group) *outcome {
+func (l *leader) size(ctx context.Context, w *kube.Workload, m *memory, authority kube.Authority, writers *errgroup.Group) *outcome {
 	o := &outcome{workload: w, memory: m, authority: authority, blind: l.blindness(m)}
 	if l.skew != nil {
 		o.holds.Add(l.skew)
@@ -96,7 +96,7 @@ func (l *leader) commit(ctx context.Context, m *memory, p plan.Plan, before plan
 
 func (l *leader) enact(ctx context.Context, o *outcome, p plan.Plan) {
 	if p.Announce != "" {
-		l.events.onClaim(o.authority.Winner, o.workload, corev1.EventTypeNormal, "Shrinking", p.Announce)
+		l.events.onBinding(o.authority.Winner, o.workload, corev1.EventTypeNormal, "Shrinking", p.Announce)
 	}
 	for _, move := range p.Moves {
 		p.Holds.Add(l.carryOut(ctx, o.workload, o.memory, o.authority.Winner, move))
@@ -105,10 +105,10 @@ func (l *leader) enact(ctx context.Context, o *outcome, p plan.Plan) {
 	l.announce(o)
 }
 
-func (l *leader) circumstances(o *outcome) plan.Circumstances {
-	c := plan.Circumstances{
+func (l *leader) circumstances(o *outcome) plan.Environment {
+	c := plan.Environment{
 		Now: l.Clock.Now(), Settle: l.Settle, MinHistory: l.MinHistory, Server: l.view.Facts().Server,
-		Blind: o.blind, Halt: o.authority.Halt, Revert: o.authority.Revert, Freeze: o.authority.Frozen,
+		NoMetrics: o.blind, Halt: o.authority.Halt, Revert: o.authority.Revert, Freeze: o.authority.Frozen,
 		Kubelets: l.view.Kubelets(o.workload.Pods), Died: o.memory.died,
 	}
 	if l.DryRun {
@@ -150,9 +150,9 @@ func (l *leader) announce(o *outcome) {
 		switch {
 		case m.holds.Has(hold.Reason) || hold.Reason == plan.Resizing || hold.Reason == plan.Settling || hold.Reason == plan.DryRun:
 		case hold.Reason.Alarming():
-			l.events.onClaim(o.authority.Winner, o.workload, corev1.EventTypeWarning, string(hold.Reason), hold.Message)
+			l.events.onBinding(o.authority.Winner, o.workload, corev1.EventTypeWarning, string(hold.Reason), hold.Message)
 		default:
-			l.events.onClaim(o.authority.Winner, o.workload, corev1.EventTypeNormal, string(hold.Reason), hold.Message)
+			l.events.onBinding(o.authority.Winner, o.workload, corev1.EventTypeNormal, string(hold.Reason), hold.Message)
 		}
 	}
 	m.holds = slices.Clone(o.holds)

@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/utils/clock"
 
-	"github.com/snug-k8s/snug/internal/plan"
+	"github.com/snug-k8s/snug/internal/engine/plan"
 )
 
 // maxSkew is far more than a clock drifts, and less than the default --settle.

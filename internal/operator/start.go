@@ -10,11 +10,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/discovery"
 
-	"github.com/snug-k8s/snug/internal/cluster"
+	"github.com/snug-k8s/snug/internal/kube"
 )
 
 // readCluster waits out an outage of the API server, and fails only for what a person has to mend.
-func (r *replica) readCluster(ctx context.Context) (*cluster.View, error) {
+func (r *replica) readCluster(ctx context.Context) (*kube.View, error) {
 	server, err := discovery.NewDiscoveryClientForConfig(r.config)
 	if err != nil {
 		return nil, err
@@ -37,14 +37,14 @@ func (r *replica) readCluster(ctx context.Context) (*cluster.View, error) {
 }
 
 // watch leaves nothing running if it fails.
-func (r *replica) watch(ctx context.Context) (_ *cluster.View, err error) {
+func (r *replica) watch(ctx context.Context) (_ *kube.View, err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer func() {
 		if err != nil {
 			stop()
 		}
 	}()
-	return cluster.Watch(ctx, r.config, cluster.Options{StateNamespace: r.StateNamespace, Clock: r.Clock, Log: r.Log})
+	return kube.Watch(ctx, r.config, kube.Options{StateNamespace: r.StateNamespace, Clock: r.Clock, Log: r.Log})
 }
 
 // outage is true for an error that may pass by itself.

@@ -12,10 +12,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
-	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/record"
-	"github.com/snug-k8s/snug/internal/usage"
-	"github.com/snug-k8s/snug/internal/workload"
+	"github.com/snug-k8s/snug/internal/engine/record"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/usage"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 const (
@@ -29,11 +29,11 @@ const (
 type store struct {
 	Options
 	api      client.Client
-	view     *cluster.View
+	view     *kube.View
 	memories map[workload.Ref]*memory
 }
 
-func newStore(api client.Client, view *cluster.View, options Options) *store {
+func newStore(api client.Client, view *kube.View, options Options) *store {
 	options.Usage = nil
 	return &store{Options: options, api: api, view: view, memories: map[workload.Ref]*memory{}}
 }

@@ -10,12 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/workload"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 // recoverTemplates asks the owners for what a revert needs, where the record doesn't have it.
-func (l *leader) recoverTemplates(ctx context.Context, w *cluster.Workload, m *memory) {
+func (l *leader) recoverTemplates(ctx context.Context, w *kube.Workload, m *memory) {
 	asked := map[string]bool{}
 	for _, pod := range w.Pods {
 		if asked[pod.Revision] || !m.Plan.LacksTemplate(pod) {
@@ -25,7 +25,7 @@ func (l *leader) recoverTemplates(ctx context.Context, w *cluster.Workload, m *m
 		if template, err := l.templateOf(ctx, w.Namespace, pod); err != nil {
 			l.Log.V(1).Info("A pod's template can't be read", "namespace", w.Namespace, "pod", pod.Name, "error", err.Error())
 		} else {
-			m.Plan.RecoverTemplate(pod, template, l.view.Room(w.Namespace, template))
+			m.Plan.RecoverTemplate(pod, template, l.view.Constraints(w.Namespace, template))
 		}
 	}
 	m.Plan.Recall(w.Pods)

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/model/compute"
 )
 
 const blank = "-"

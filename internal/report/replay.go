@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/snug-k8s/snug/internal/compute"
-	"github.com/snug-k8s/snug/internal/sizing"
+	"github.com/snug-k8s/snug/internal/engine/sizing"
+	"github.com/snug-k8s/snug/internal/model/compute"
 )
 
 // Outcome is what a strategy did with one container.

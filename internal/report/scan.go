@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/model/compute"
 )
 
 // Scan is the result of snug scan.

@@ -20,8 +20,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
-	"github.com/snug-k8s/snug/internal/horizontal"
-	"github.com/snug-k8s/snug/internal/workload"
+	"github.com/snug-k8s/snug/internal/model/horizontal"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 //go:embed pod.yaml

@@ -20,9 +20,9 @@ import (
 	clocktesting "k8s.io/utils/clock/testing"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/snug-k8s/snug/internal/model/policy"
 	"github.com/snug-k8s/snug/internal/operator"
-	"github.com/snug-k8s/snug/internal/policy"
-	"github.com/snug-k8s/snug/internal/webhook"
+	"github.com/snug-k8s/snug/internal/operator/webhook"
 	"github.com/snug-k8s/snug/test/sandbox"
 )
 

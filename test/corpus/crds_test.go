@@ -18,8 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/snug-k8s/snug/internal/crd"
-	"github.com/snug-k8s/snug/internal/manifest"
+	"github.com/snug-k8s/snug/internal/gitops/crd"
+	"github.com/snug-k8s/snug/internal/gitops/manifest"
 	"github.com/snug-k8s/snug/test/sandbox"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/snug-k8s/snug/internal/check"
-	"github.com/snug-k8s/snug/internal/manifest"
+	"github.com/snug-k8s/snug/internal/gitops/check"
+	"github.com/snug-k8s/snug/internal/gitops/manifest"
 )
 
 // TestManifests wants a finding for each labelled fault, and a label for each warning and error.

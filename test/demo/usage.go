@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/model/compute"
 	"github.com/snug-k8s/snug/internal/source/usagefile"
 	"github.com/snug-k8s/snug/test/sandbox"
 )

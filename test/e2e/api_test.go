@@ -13,9 +13,9 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/snug-k8s/snug/internal/compute"
-	"github.com/snug-k8s/snug/internal/plan"
-	"github.com/snug-k8s/snug/internal/workload"
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/workload"
 	"github.com/snug-k8s/snug/test/cases"
 )
 
@@ -95,7 +95,7 @@ func theServerAcceptsEveryFit(s *space) {
 
 		model := workload.PodOf(c.Pod)
 		rules := plan.Namespace{LimitRanges: []corev1.LimitRange{c.LimitRange}, Quotas: []corev1.ResourceQuota{c.Quota}}
-		fitting := plan.Fitting{Policy: &c.Policy, Targets: c.Targets, Room: rules.Room(model, compute.Amounts{})}
+		fitting := plan.Fitting{Policy: &c.Policy, Targets: c.Targets, Constraints: rules.Constraints(model, compute.Amounts{})}
 		if err := s.Client.Create(ctx, cases.Resized(c.Pod, fitting.Fit(model).Sizes), client.DryRunAll); err != nil {
 			s.t.Errorf("seed %d, as a new pod: %v", seed, err)
 		}

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/snug-k8s/snug/internal/check"
+	"github.com/snug-k8s/snug/internal/gitops/check"
 )
 
 const checkWeb = "{apiVersion: apps/v1, kind: Deployment, name: web}"

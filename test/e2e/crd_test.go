@@ -24,7 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
-	"github.com/snug-k8s/snug/internal/crd"
+	"github.com/snug-k8s/snug/internal/gitops/crd"
 )
 
 func TestCRDs(t *testing.T) {

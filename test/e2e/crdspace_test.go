@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/snug-k8s/snug/internal/crd"
+	"github.com/snug-k8s/snug/internal/gitops/crd"
 )
 
 // crdSpace is a namespace with an API group of its own.

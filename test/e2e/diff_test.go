@@ -23,7 +23,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/snug-k8s/snug/internal/drift"
+	"github.com/snug-k8s/snug/internal/gitops/drift"
 )
 
 // diffSetup makes an administrator of the operator's account, whose writes are audited. The reader can't read CRDs.

@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
-	"github.com/snug-k8s/snug/internal/record"
+	"github.com/snug-k8s/snug/internal/engine/record"
 	"github.com/snug-k8s/snug/test/sandbox"
 )
 

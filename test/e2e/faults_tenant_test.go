@@ -17,8 +17,8 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/snug-k8s/snug/internal/cluster"
-	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/compute"
 	"github.com/snug-k8s/snug/test/sandbox"
 )
 
@@ -106,7 +106,7 @@ func realInstallsAreNoticed(w *world, t *testing.T) {
 	var failing atomic.Pointer[string]
 	config.QPS = -1
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return failingTransport{next, &failing} })
-	view, err := cluster.Watch(ctx, config, cluster.Options{StateNamespace: sandbox.StateNamespace, Clock: clock.RealClock{}, Log: logr.Discard()})
+	view, err := kube.Watch(ctx, config, kube.Options{StateNamespace: sandbox.StateNamespace, Clock: clock.RealClock{}, Log: logr.Discard()})
 	must(t, err)
 	found := func() string {
 		facts := view.Facts()
@@ -115,7 +115,7 @@ func realInstallsAreNoticed(w *world, t *testing.T) {
 	await := func(want string) {
 		t.Helper()
 		eventually(t, func() error {
-			return errors.Join(view.Survey(ctx), expect(found() == want, "found %s, want %s", found(), want))
+			return errors.Join(view.Discover(ctx), expect(found() == want, "found %s, want %s", found(), want))
 		})
 	}
 	const mayRenew = "{apiGroups: [coordination.k8s.io], resources: [leases], verbs: [update]}"
@@ -135,7 +135,7 @@ func realInstallsAreNoticed(w *world, t *testing.T) {
 		}
 		await(c.want)
 		failing.Store(new("/subjectaccessreviews"))
-		must(t, expect(view.Survey(ctx) != nil && found() == c.want, "after an error it found %s, want %s", found(), c.want))
+		must(t, expect(view.Discover(ctx) != nil && found() == c.want, "after an error it found %s, want %s", found(), c.want))
 		failing.Store(nil)
 		must(t, s.Client.DeleteAllOf(ctx, &corev1.Pod{}, client.InNamespace(s.name), client.GracePeriodSeconds(0)))
 	}
@@ -144,5 +144,5 @@ func realInstallsAreNoticed(w *world, t *testing.T) {
 	must(t, w.Apply(ctx, metav1.NamespaceSystem, "{apiVersion: v1, kind: ConfigMap, metadata: {name: cluster-autoscaler-status}}"))
 	await("||true")
 	failing.Store(new("/configmaps/cluster-autoscaler-status"))
-	must(t, expect(view.Survey(ctx) != nil && found() == "||true", "after an error it found %s", found()))
+	must(t, expect(view.Discover(ctx) != nil && found() == "||true", "after an error it found %s", found()))
 }

@@ -17,10 +17,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
-	"github.com/snug-k8s/snug/internal/compute"
-	"github.com/snug-k8s/snug/internal/pause"
-	"github.com/snug-k8s/snug/internal/plan"
-	"github.com/snug-k8s/snug/internal/workload"
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/pause"
+	"github.com/snug-k8s/snug/internal/model/workload"
 	"github.com/snug-k8s/snug/test/sandbox"
 )
 
@@ -315,7 +315,7 @@ func anotherWritersPlanStands(s *space) {
 	until := time.Now().Add(time.Hour).Truncate(time.Second)
 	eventually(s.t, func() error {
 		stored, theirs := s.storedWeb()
-		theirs.Plan.Step, theirs.Plan.Setback = nil, plan.Setback{Count: 1, Until: until, Cause: "of another writer"}
+		theirs.Plan.Step, theirs.Plan.Backoff = nil, plan.Backoff{Count: 1, Until: until, Cause: "of another writer"}
 		theirs.Plan.Applied["app"] = plan.Target{AtLeast: compute.Amounts{5000, 0}, AtMost: compute.Amounts{5000, 0}}
 		encoded, err := theirs.Encode(stored.Namespace)
 		must(s.t, err)

@@ -9,7 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/snug-k8s/snug/internal/selftest"
+	"github.com/snug-k8s/snug/internal/install/selftest"
 	"github.com/snug-k8s/snug/test/sandbox"
 )
 

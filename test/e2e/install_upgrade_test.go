@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/snug-k8s/snug/internal/record"
+	"github.com/snug-k8s/snug/internal/engine/record"
 	"github.com/snug-k8s/snug/test/sandbox"
 )
 

@@ -11,7 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/model/compute"
 	"github.com/snug-k8s/snug/internal/report"
 	"github.com/snug-k8s/snug/internal/source/usagefile"
 	"github.com/snug-k8s/snug/test/promtest"

@@ -18,13 +18,13 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/client-go/rest"
 
-	"github.com/snug-k8s/snug/internal/policy"
-	"github.com/snug-k8s/snug/internal/record"
+	"github.com/snug-k8s/snug/internal/engine/record"
+	"github.com/snug-k8s/snug/internal/engine/sizing"
+	"github.com/snug-k8s/snug/internal/model/policy"
+	"github.com/snug-k8s/snug/internal/model/usage"
+	"github.com/snug-k8s/snug/internal/model/workload"
 	"github.com/snug-k8s/snug/internal/report"
-	"github.com/snug-k8s/snug/internal/sizing"
 	"github.com/snug-k8s/snug/internal/source/usagefile"
-	"github.com/snug-k8s/snug/internal/usage"
-	"github.com/snug-k8s/snug/internal/workload"
 	"github.com/snug-k8s/snug/test/promtest"
 	"github.com/snug-k8s/snug/test/sandbox"
 )
@@ -35,7 +35,7 @@ func TestScanMakesOnlySafeEdits(t *testing.T) {
 		"files":    filesCountAsIfApplied,
 		"stale":    oldHistoryGivesWayToPrometheus,
 		"stranger": anotherClustersUsageEditsNothing,
-		"claims":   scanFollowsTheWinningClaim,
+		"claims":   scanFollowsTheWinningBinding,
 		"injected": patchesLeaveOutInjectedContainers,
 	})
 }
@@ -179,7 +179,7 @@ func anotherClustersUsageEditsNothing(s *space) {
 	}
 }
 
-func scanFollowsTheWinningClaim(s *space) {
+func scanFollowsTheWinningBinding(s *space) {
 	s.web(1)
 	s.vpa("web", "recommenders: [{name: other}]")
 	s.sizeWeb("containers: [{name: app, cpu: {min: 700m}}]")

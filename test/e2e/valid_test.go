@@ -10,9 +10,9 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/snug-k8s/snug/internal/compute"
-	"github.com/snug-k8s/snug/internal/plan"
-	"github.com/snug-k8s/snug/internal/workload"
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/workload"
 	"github.com/snug-k8s/snug/test/cases"
 )
 
@@ -36,9 +36,9 @@ func anyQuantityStaysValid(s *space) {
 			continue
 		}
 		model := workload.PodOf(c.Pod)
-		room := rules.Room(model, compute.Amounts{})
+		constraints := rules.Constraints(model, compute.Amounts{})
 
-		admissions, sizes := plan.Admit(model, &c.Policy, &plan.State{Applied: c.Targets}, room, plan.Abilities{}, time.Time{}), model.Sizes()
+		admissions, sizes := plan.Admit(model, &c.Policy, &plan.State{Applied: c.Targets}, constraints, plan.Features{}, time.Time{}), model.Sizes()
 		if admissions != nil {
 			admitted++
 			for i, container := range model.Containers {
@@ -51,7 +51,7 @@ func anyQuantityStaysValid(s *space) {
 			}
 		}
 
-		sizes = (&plan.Fitting{Policy: &c.Policy, Targets: c.Targets, Room: room, InPlace: true}).Fit(model).Sizes
+		sizes = (&plan.Fitting{Policy: &c.Policy, Targets: c.Targets, Constraints: constraints, InPlace: true}).Fit(model).Sizes
 		if c.Pod.Spec.Resources == nil && !slices.Equal(sizes, model.Sizes()) {
 			resized++
 			if err := s.Client.SubResource("resize").Patch(ctx, cases.Patched(c.Pod, sizes), client.StrategicMergeFrom(c.Pod), client.DryRunAll); err != nil {

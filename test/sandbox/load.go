@@ -5,7 +5,7 @@ import (
 	"sort"
 	"time"
 
-	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/model/compute"
 	"github.com/snug-k8s/snug/internal/source/usagefile"
 )
 

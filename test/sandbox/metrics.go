@@ -18,7 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	metricsv1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
-	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/model/compute"
 )
 
 // Metrics plays metrics-server, behind the real aggregator.

@@ -10,7 +10,7 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 	"k8s.io/autoscaler/vertical-pod-autoscaler/pkg/recommender/model"
 
-	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/model/compute"
 )
 
 func TestSummarise(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"github.com/VictoriaMetrics/easyproto"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/snug-k8s/snug/internal/compute"
+	"github.com/snug-k8s/snug/internal/model/compute"
 )
 
 // The numbers of the fields that are read, from the .proto files of k8s.io/metrics and k8s.io/apimachinery.

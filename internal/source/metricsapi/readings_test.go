@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/snug-k8s/snug/internal/compute"
-	"github.com/snug-k8s/snug/internal/workload"
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 func TestOnlyBelievableReadingsBecomeSamples(t *testing.T) {

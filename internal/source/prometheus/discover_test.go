@@ -88,7 +88,7 @@ func TestDiscovery(t *testing.T) {
 		return result
 	}
 
-	// Neither a server without usage nor a second way to the same one is a rival.
+	// Neither a server without usage nor a second way to the same one counts as another.
 	add("empty", "app.kubernetes.io/name: vmsingle", "{port: 8428}")
 	add("prometheus-operated", "", "{port: 9090}")
 	if doubts := wantSource(prometheus.Options{}, "Prometheus at service default/stack").Doubts; len(doubts) > 0 {

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/snug-k8s/snug/internal/usage"
+	"github.com/snug-k8s/snug/internal/model/usage"
 )
 
 // feed turns windows into rounds.
@@ -19,7 +19,7 @@ type feed struct {
 	// orphans are the pods with usage and no workload.
 	orphans           sets.Set[types.NamespacedName]
 	sawCPU, sawMemory bool
-	witness           witness
+	podOverlap        podOverlap
 	// cpuDue is true once a pod has been scraped twice, which is what a CPU reading takes.
 	cpuDue bool
 }
@@ -40,7 +40,7 @@ func (r row) outlives(i int64) bool { return r.bytes[i+1] != absent }
 
 func (f *feed) add(w *window) {
 	f.sawCPU, f.sawMemory = f.sawCPU || len(w.cores) > 0, f.sawMemory || len(w.bytes) > 0
-	f.witness.add(w, f.owners)
+	f.podOverlap.add(w, f.owners)
 	rows := map[*usage.History][]row{}
 	for key, bytes := range w.bytes {
 		f.cpuDue = f.cpuDue || lasts(bytes)

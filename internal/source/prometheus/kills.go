@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/snug-k8s/snug/internal/usage"
+	"github.com/snug-k8s/snug/internal/model/usage"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/snug-k8s/snug/internal/model/usage"
 	"github.com/snug-k8s/snug/internal/source/prometheus"
-	"github.com/snug-k8s/snug/internal/usage"
 	"github.com/snug-k8s/snug/test/promtest"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/snug-k8s/snug/internal/usage"
+	"github.com/snug-k8s/snug/internal/model/usage"
 )
 
 // longestBackOff is how long a kubelet may wait before it restarts a container.

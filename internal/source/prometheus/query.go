@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/snug-k8s/snug/internal/usage"
+	"github.com/snug-k8s/snug/internal/model/usage"
 )
 
 // step is the time between rounds. It divides an hour, but it is no whole number of minutes, so

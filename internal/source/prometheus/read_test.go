@@ -18,12 +18,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/snug-k8s/snug/internal/compute"
-	"github.com/snug-k8s/snug/internal/sizing"
+	"github.com/snug-k8s/snug/internal/engine/sizing"
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/usage"
+	"github.com/snug-k8s/snug/internal/model/workload"
 	"github.com/snug-k8s/snug/internal/source/prometheus"
 	"github.com/snug-k8s/snug/internal/source/usagefile"
-	"github.com/snug-k8s/snug/internal/usage"
-	"github.com/snug-k8s/snug/internal/workload"
 	"github.com/snug-k8s/snug/test/promtest"
 )
 

@@ -17,8 +17,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
-	"github.com/snug-k8s/snug/internal/usage"
-	"github.com/snug-k8s/snug/internal/workload"
+	"github.com/snug-k8s/snug/internal/model/usage"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 // Source is one server. It is safe for concurrent use.
@@ -162,6 +162,6 @@ func (r *reading) read(ctx context.Context, request Request) (*Result, error) {
 	advance()
 
 	slices.Sort(r.caveats)
-	result.Notes, result.Doubts = feed.notes(), slices.Concat(r.doubts, feed.witness.doubts(request), r.caveats)
+	result.Notes, result.Doubts = feed.notes(), slices.Concat(r.doubts, feed.podOverlap.doubts(request), r.caveats)
 	return result, nil
 }

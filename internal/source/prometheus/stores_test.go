@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/snug-k8s/snug/internal/compute"
-	"github.com/snug-k8s/snug/internal/sizing"
+	"github.com/snug-k8s/snug/internal/engine/sizing"
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/usage"
 	"github.com/snug-k8s/snug/internal/source/prometheus"
-	"github.com/snug-k8s/snug/internal/usage"
 	"github.com/snug-k8s/snug/test/promtest"
 )
 

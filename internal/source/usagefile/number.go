@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/snug-k8s/snug/internal/usage"
+	"github.com/snug-k8s/snug/internal/model/usage"
 )
 
 func (p *point) setCores(text string, separator rune) error {

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/snug-k8s/snug/internal/compute"
-	"github.com/snug-k8s/snug/internal/usage"
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/usage"
 )
 
 // The checks here refuse values that are each well formed, but together can't mean what their column says.

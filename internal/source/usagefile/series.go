@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/snug-k8s/snug/internal/usage"
+	"github.com/snug-k8s/snug/internal/model/usage"
 )
 
 // Key names a container of a workload. Kind is empty where the file gives none.

@@ -1,0 +1,160 @@
+package plan
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+
+	snugv1 "github.com/snug-k8s/snug/api/v1"
+	"github.com/snug-k8s/snug/internal/engine/sizing"
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/policy"
+	"github.com/snug-k8s/snug/internal/model/workload"
+)
+
+// leakFactor is how far Auto raises a limit above the template's when no max is set, so that a leak still stops.
+const leakFactor = 4
+
+// desired is what the policy wants for one resource of one container, before the namespace has its say.
+type desired struct {
+	request, limit int64
+	// equal is true where the limit follows the request.
+	equal bool
+	clamp *Hold
+}
+
+func (f *Fitting) desired(pod *workload.Pod, c *workload.Container, r compute.Resource, target Target) desired {
+	rule := f.Policy.For(c.Name).Resource[r]
+	if rule.Ignore || target.AtLeast[r] == 0 || f.Leave[r] || f.NoRestart && c.RestartsOn[r] || r == compute.CPU && c.AfterBoost != nil {
+		return desired{request: c.Spec.Request[r], limit: c.Spec.Limit[r]}
+	}
+	if c.Written.PinnedAtZero[r] {
+		return desired{request: c.Spec.Request[r], limit: c.Spec.Limit[r], clamp: Holdf(ZeroLimit, `the API server allows no %s request above a limit of "0": remove the limit to have it sized`, r)}
+	}
+	own := max(c.Original.Request[r], c.Spec.Request[r])
+	d := desired{request: max(min(own, compute.OrUnbounded(target.AtMost[r])), target.AtLeast[r])}
+	if needs := min(r.RoundUp(c.Runtime.Needs), own); r == compute.Memory && d.request < needs {
+		d.request, d.clamp = needs, Holdf(RuntimeNeeds, "its configured heap needs %s with overhead", r.Format(r.RoundUp(c.Runtime.Needs)))
+	}
+	if hasWholeCores(pod, c, r) {
+		d.keepWholeCores(rule)
+	}
+	if f.InPlace && r == compute.CPU && d.request == c.BoostedCPU {
+		d.request-- // or it would pass for the startup boost, and be taken away again
+	}
+	d.setLimit(c, r, rule, target)
+
+	if r == compute.Memory {
+		f.guardMemory(&d, c, target)
+	}
+	if f.KeepRequests[r] {
+		d.request, d.clamp = c.Spec.Request[r], nil
+	}
+	if f.OnlyRaise || f.KeepRequests[r] {
+		d.request = max(d.request, c.Spec.Request[r])
+		if d.limit = max(d.limit, c.Spec.Limit[r]); c.Spec.Limit[r] == 0 {
+			d.limit = 0
+		}
+	}
+	return d
+}
+
+// hasWholeCores is true for CPU that the static CPU manager would pin to cores of its own. A node
+// doesn't tell its policy, and a fraction would move the container to the shared pool.
+func hasWholeCores(pod *workload.Pod, c *workload.Container, r compute.Resource) bool {
+	cpu := c.Original.Request[compute.CPU]
+	return r == compute.CPU && cpu != 0 && cpu%compute.Core == 0 && cpu == c.Original.Limit[r] && pod.QoS(asNew(pod).Sizes()) == corev1.PodQOSGuaranteed
+}
+
+// keepWholeCores yields only to a max that is under one core.
+func (d *desired) keepWholeCores(rule policy.Rule) {
+	most := compute.OrUnbounded(rule.Max)
+	whole := compute.WholeCores(d.request)
+	if whole > most && d.request <= most {
+		whole -= compute.Core
+	}
+	if whole != 0 && whole != d.request {
+		d.request, d.clamp = whole, Holdf(PolicyBound, "kept at whole cores, which a node may pin in a Guaranteed pod")
+	}
+}
+
+// setLimit applies the limit policy, which may also move the request.
+func (d *desired) setLimit(c *workload.Container, r compute.Resource, rule policy.Rule, target Target) {
+	var needed int64
+	if r == compute.Memory {
+		needed = target.MemoryLimit
+	}
+	template := cmp.Or(c.Original.Limit[r], c.Spec.Limit[r])
+	wasEqual := template != 0 && template == c.Original.Request[r]
+	ceiling := cmp.Or(rule.Max, leakFactor*template)
+	wanted := d.request
+
+	kind := cmp.Or(rule.Limit, snugv1.LimitAuto)
+	if kind == snugv1.LimitEqualToRequest && target.AtMost[r] == 0 {
+		kind = snugv1.LimitAuto // lowering a limit waits for confidence, as any shrink does
+	}
+	switch {
+	case kind == snugv1.LimitKeep || template == 0 && kind != snugv1.LimitEqualToRequest:
+		d.limit = c.Spec.Limit[r]
+	case kind == snugv1.LimitEqualToRequest || wasEqual:
+		d.equal, d.limit = true, max(d.request, min(needed, compute.OrUnbounded(rule.Max)))
+		if r == compute.Memory && kind == snugv1.LimitAuto && rule.Max == 0 {
+			d.limit = min(d.limit, max(ceiling, c.Spec.Limit[r]))
+		}
+		d.request = d.limit
+	case kind == snugv1.LimitProportional && c.Original.Request[r] != 0:
+		if d.limit = template; d.request != c.Original.Request[r] {
+			d.limit = r.RoundUp(compute.Scale(d.request, float64(template)/float64(c.Original.Request[r])))
+		}
+		d.limit = max(d.limit, min(needed, compute.OrUnbounded(rule.Max)))
+	default:
+		d.limit = max(template, c.Spec.Limit[r], min(max(d.request, needed), ceiling))
+	}
+	d.request = min(d.request, compute.OrUnbounded(d.limit))
+
+	if d.limit == 0 || d.request >= wanted && d.limit >= seenPeak(needed) {
+		return
+	}
+	cause, reason := "set max to let it rise past four times the template's", PolicyBound
+	if kind == snugv1.LimitKeep {
+		cause = "the policy keeps the limit"
+	} else if rule.Max != 0 {
+		cause = "max allows no more"
+	}
+	if r == compute.Memory {
+		reason = MemoryCapped
+	}
+	d.clamp = Holdf(reason, "it needs more than its %s limit of %s: %s", r, r.Format(d.limit), cause)
+}
+
+// seenPeak is at least the peak behind a Target's MemoryLimit.
+func seenPeak(memoryLimit int64) int64 { return compute.Scale(memoryLimit, 1/sizing.LimitHeadroom) }
+
+// guardMemory keeps a memory limit from being lowered where that could kill the container.
+func (f *Fitting) guardMemory(d *desired, c *workload.Container, target Target) {
+	if d.limit == 0 {
+		return
+	}
+	const r = compute.Memory
+	own := max(c.Spec.Ceiling(r), c.Original.Limit[r])
+	floor := min(r.RoundUp(max(seenPeak(target.MemoryLimit), c.Runtime.Needs)), own)
+	clamp := Hold{PolicyBound, "a memory limit is never lowered under a seen peak or a configured heap"}
+	if present := c.Spec.Ceiling(r); f.InPlace && !c.RestartsOn[r] && d.limit < present {
+		if c.Runtime.ReadsLimitOnce {
+			floor, clamp = max(floor, present), Hold{RuntimeNeeds, "it sized its heap at its start, so its memory limit is lowered only in a new pod"}
+		} else if f.KeepMemoryLimit {
+			floor, clamp = max(floor, present), Hold{ResizeUnsupported, "lowering a memory limit in place needs Kubernetes 1.34"}
+		}
+	}
+	switch {
+	case d.limit >= floor:
+		return
+	case floor == compute.Unbounded:
+		d.limit = c.Spec.Limit[r]
+	case d.equal && (!f.InPlace || c.Spec.Request[r] == c.Spec.Limit[r]):
+		d.request, d.limit = floor, floor
+	default:
+		d.limit = floor
+	}
+	d.clamp = new(clamp)
+}

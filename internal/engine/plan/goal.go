@@ -1,0 +1,161 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/snug-k8s/snug/internal/engine/sizing"
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/horizontal"
+	"github.com/snug-k8s/snug/internal/model/policy"
+	"github.com/snug-k8s/snug/internal/model/workload"
+)
+
+// Workload is a workload as planning sees it.
+type Workload struct {
+	Policy policy.Policy
+	// Recommendations holds one for each container that has a history.
+	Recommendations map[string]sizing.Recommendation
+	// Pods holds those that have not finished, after State.Observe.
+	Pods        []*workload.Pod
+	State       State
+	Constraints Constraints
+	// Scaler is nil without an HPA.
+	Scaler *horizontal.Scaler
+	// MayMissRise is true without current usage. It keeps CPU that follows the day from staying under Steady's.
+	MayMissRise bool
+}
+
+// Goal is where a container ends up once every step is taken.
+type Goal struct {
+	Container      workload.Container
+	Recommendation sizing.Recommendation
+	// Size is zero for a resource that is ignored, or that nothing is known about.
+	Size compute.Size
+	// Current is the highest request in force in a pod.
+	Current compute.Amounts
+	// Clamps says, by resource, what keeps Size from the recommendation.
+	Clamps [2]*Hold
+}
+
+// Explain says in words how the request for a resource came about.
+func (g *Goal) Explain(r compute.Resource) string {
+	if clamp := g.Clamps[r]; clamp != nil {
+		return g.Recommendation.Explain(r) + "; " + clamp.Message
+	}
+	return g.Recommendation.Explain(r)
+}
+
+// Goals returns the fully bounded recommendation for each container that is sized.
+func (s *Workload) Goals() []Goal {
+	pod, targets := s.Model(), s.goalTargets()
+	fit := s.fitAsNew(pod, targets)
+	goals := make([]Goal, 0, len(targets))
+	for i, c := range pod.Containers {
+		target, sized := targets[c.Name]
+		if !sized {
+			continue
+		}
+		goal := Goal{Container: c, Recommendation: s.recommendation(c.Name)}
+		for _, r := range compute.Resources() {
+			if target.AtLeast[r] != 0 {
+				goal.Size.Request[r], goal.Size.Limit[r] = fit.Sizes[i].Request[r], fit.Sizes[i].Limit[r]
+				goal.Clamps[r] = s.clampOn(&goal, r, fit)
+			}
+		}
+		for _, pod := range s.Pods {
+			if live := pod.Container(c.Name); live != nil && pod.Live() {
+				goal.Current = goal.Current.Max(live.Actual.Request)
+			}
+		}
+		goals = append(goals, goal)
+	}
+	return goals
+}
+
+func (s *Workload) clampOn(goal *Goal, r compute.Resource, fit Fit) *Hold {
+	name, request, recommended := goal.Container.Name, goal.Size.Request[r], goal.Recommendation.Request[r]
+	if i := slices.IndexFunc(fit.Clamps, func(b Clamp) bool { return b.Container == name && b.Resource == r }); i >= 0 {
+		return &fit.Clamps[i].Hold
+	}
+	switch rule := s.Policy.For(name).Resource[r]; {
+	case request == recommended:
+		return nil
+	case request == s.State.Floors[name].Request[r]:
+		return Holdf(TemplateRaised, "someone raised it in the template, which stands until %s", stamp(s.State.Floors[name].Until))
+	case r == compute.CPU && request == s.reservedCPU(name):
+		return Holdf(ResizeDeferred, "kept higher for %d days after a node deferred a rise, last at %s", reserveDays, stamp(s.State.CPUReserve.DeferredAt))
+	case request == rule.Min:
+		return Holdf(PolicyBound, "min is %s", r.Format(rule.Min))
+	case request == rule.Max:
+		return Holdf(PolicyBound, "max is %s", r.Format(rule.Max))
+	case rule.WholeCores:
+		return Holdf(PolicyBound, "rounded up to whole cores")
+	default:
+		return Holdf(PolicyBound, "equal to the limit, which must clear every remembered peak")
+	}
+}
+
+func (s *Workload) recommendation(container string) sizing.Recommendation {
+	switch steady, known := s.Recommendations[container]; {
+	case !known:
+		return sizing.Recommendation{Doubt: "no samples yet"}
+	case !s.follows(container), s.MayMissRise && steady.Following.Request < steady.Request[compute.CPU]:
+		return steady
+	default:
+		return steady.Followed()
+	}
+}
+
+// Model is a pod like the next one that the workload makes.
+func (s *Workload) Model() *workload.Pod {
+	if len(s.Pods) > 0 {
+		return Newest(s.Pods)
+	}
+	pod := s.State.Template.Pod()
+	if len(pod.Containers) == 0 {
+		for _, name := range sortedKeys(s.Recommendations) {
+			pod.Containers = append(pod.Containers, workload.Container{Name: name})
+		}
+	}
+	return pod
+}
+
+// goalTargets brings each recommendation within min, max and the template's floor.
+func (s *Workload) goalTargets() Targets {
+	targets := Targets{}
+	for _, pod := range append(slices.Clip(s.Pods), s.Model()) {
+		for i := range pod.Containers {
+			c := &pod.Containers[i]
+			if _, done := targets[c.Name]; !done && c.Role != workload.Init && !s.Policy.For(c.Name).Ignored() {
+				targets[c.Name] = s.goalTarget(c.Name)
+			}
+		}
+	}
+	return targets
+}
+
+func (s *Workload) goalTarget(container string) Target {
+	recommendation := s.recommendation(container)
+	recommendation.Request[compute.CPU] = max(recommendation.Request[compute.CPU], s.reservedCPU(container))
+	target := Target{MemoryLimit: recommendation.MemoryLimit}
+	for r, rule := range s.Policy.For(container).Resource {
+		if !rule.Ignore {
+			target.AtLeast[r] = rule.Bound(recommendation.Request[r])
+		}
+		if !rule.Ignore && recommendation.Request[r] != 0 {
+			target.AtMost[r] = max(target.AtLeast[r], s.State.Floors[container].Request[r])
+		}
+	}
+	return target
+}
+
+// fitAsNew is what admission would give the pod's replacement.
+func (s *Workload) fitAsNew(pod *workload.Pod, targets Targets) Fit {
+	constraints := s.Constraints.shareQuota(s.Pods)
+	if constraints.Quota != nil {
+		// The replacement inherits what the pod holds of the quota.
+		own := pod.Total(pod.Sizes())
+		constraints.Quota = &compute.Size{Request: constraints.Quota.Request.Max(own.Request), Limit: constraints.Quota.Limit.Max(own.Limit)}
+	}
+	return (&Fitting{Policy: &s.Policy, Targets: targets, Constraints: constraints}).Fit(asNew(pod))
+}

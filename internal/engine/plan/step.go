@@ -1,0 +1,192 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	snugv1 "github.com/snug-k8s/snug/api/v1"
+	"github.com/snug-k8s/snug/internal/engine/sizing"
+	"github.com/snug-k8s/snug/internal/model/compute"
+)
+
+// The share of a value that one step keeps. A step that replaces every pod goes further.
+const (
+	stepKeeps         = 0.5
+	evictingStepKeeps = 0.25
+)
+
+// moveTarget moves the applied target towards the goal: up at once, and down a step at a time.
+func (p *planner) moveTarget() {
+	// A regression is judged before the raise that it sets off, which would hide that the pod took the step.
+	if p.State.Step != nil {
+		if regression := p.regression(); regression != "" {
+			p.rollBack(regression)
+		}
+	}
+	goal := p.goalTargets()
+	p.raiseTo(p.absorbable(goal))
+	if p.State.Step != nil {
+		p.followStep()
+	}
+	// A step that no pod can take goes further on time alone, and stays open for the first pod that does.
+	if step := p.State.Step; (step == nil || step.Tried.IsZero() && p.passed(step.Done, p.Settle)) && p.shrinkHold() == nil {
+		p.startStep(goal)
+	}
+	if p.State.Step != nil {
+		p.excuseBystanders()
+	}
+	p.noteQuotaShare()
+	p.explainGap(goal)
+}
+
+// raiseTo also raises what a step would go back to, or taking it back could undo a raise.
+func (p *planner) raiseTo(goal Targets) {
+	p.State.Applied = p.raised(p.State.Applied, goal)
+	if step := p.State.Step; step != nil {
+		step.Previous = p.raised(step.Previous, goal)
+	}
+}
+
+func (p *planner) raised(from, goal Targets) Targets {
+	applied := Targets{}
+	for name, want := range goal {
+		target := from[name]
+		for r, rule := range p.Policy.For(name).Resource {
+			// What a person takes back stops being handed out at once. Running pods still step down.
+			if target.AtLeast[r] == target.Min[r] && rule.Min < target.Min[r] || target.AtLeast[r] > compute.OrUnbounded(rule.Max) {
+				target.AtLeast[r] = want.AtLeast[r]
+			}
+			target.Min[r] = rule.Min
+		}
+		target.AtLeast = target.AtLeast.Max(want.AtLeast)
+		target.MemoryLimit = max(target.MemoryLimit, want.MemoryLimit)
+		for r := range target.AtMost {
+			if target.AtMost[r] != 0 {
+				target.AtMost[r] = max(target.AtMost[r], target.AtLeast[r], want.AtMost[r])
+			}
+		}
+		applied[name] = target
+	}
+	return applied
+}
+
+// noteQuotaShare keeps the first new pods from taking the quota that the rest need.
+func (p *planner) noteQuotaShare() {
+	if len(p.live) == 0 {
+		return
+	}
+	if p.State.QuotaShare = nil; p.Constraints.Quota == nil {
+		return
+	}
+	fitting := Fitting{Policy: &p.Policy, Targets: p.State.Applied, Constraints: p.shared}
+	model := asNew(p.Model())
+	if fit := fitting.Fit(model); slices.ContainsFunc(fit.Clamps, func(b Clamp) bool { return b.Reason == ResourceQuota }) {
+		p.State.QuotaShare = new(model.Total(fit.Sizes))
+	}
+}
+
+// shrinkHold says why no pod may shrink now.
+func (p *planner) shrinkHold() *Hold {
+	if backoff := p.State.Backoff; p.Now.Before(backoff.Until) {
+		return Holdf(RolledBack, "a shrink was taken back because %s; the next try is at %s", backoff.Cause, stamp(backoff.Until))
+	}
+	return p.NoMetrics
+}
+
+func (p *planner) startStep(goal Targets) {
+	next := p.nextStep(goal)
+	if maps.Equal(next, p.State.Applied) || p.progress(p.State.Applied).unfinished() {
+		return
+	}
+	model := p.Model()
+	from, to := p.fitAsNew(model, p.State.Applied).Sizes, p.fitAsNew(model, next).Sizes
+	if slices.Equal(from, to) && p.progress(next).waiting == 0 {
+		p.State.Applied = next // no pod would notice
+		return
+	}
+	if hold := cmp.Or(p.unhealthy(), p.hpaHold()); hold != nil {
+		p.hold(hold)
+		return
+	}
+	proven := p.State.Applied
+	if p.State.Step != nil {
+		proven = p.State.Step.Previous
+	}
+	p.State.Step, p.State.Applied = &Step{Previous: proven, Started: p.Now}, next
+	p.plan.Announce = "Shrinking a step, one pod first"
+	if changes := Describe(model, from, to); changes != "" {
+		p.plan.Announce += ": " + changes
+	}
+}
+
+// nextStep lowers the applied target of each container that snug is confident about.
+func (p *planner) nextStep(goal Targets) Targets {
+	keeps := stepKeeps
+	if p.Policy.Mode == snugv1.ModeRecreate {
+		keeps = evictingStepKeeps
+	}
+	next := maps.Clone(p.State.Applied)
+	for name, target := range next {
+		if !p.recommendation(name).Confident() {
+			continue
+		}
+		want := goal[name]
+		lower := func(r compute.Resource, from, goal int64) int64 {
+			share := keeps
+			if metric, watched := p.Scaler.Watching(r, name); watched {
+				down, _ := metric.StepRange()
+				share = max(share, down)
+			}
+			return max(min(r.RoundUp(compute.Scale(from, share)), from-1), min(goal, max(from, 1)))
+		}
+		for _, r := range compute.Resources() {
+			if want.AtMost[r] == 0 {
+				target.AtLeast[r], target.AtMost[r] = want.AtLeast[r], 0
+				continue
+			}
+			top := min(compute.OrUnbounded(target.AtMost[r]), max(p.highestRequest(name, r), target.AtLeast[r]))
+			target.AtLeast[r] = lower(r, target.AtLeast[r], want.AtLeast[r])
+			target.AtMost[r] = max(lower(r, top, want.AtMost[r]), p.State.Floors[name].Request[r])
+		}
+		target.MemoryLimit = lower(compute.Memory, target.MemoryLimit, want.MemoryLimit)
+		next[name] = target
+	}
+	return next
+}
+
+// highestRequest is the most that any pod has for a container, or that a new one would have.
+func (p *planner) highestRequest(container string, r compute.Resource) (highest int64) {
+	for _, pod := range append(slices.Clip(p.live), p.Model()) {
+		if c := pod.Container(container); c != nil {
+			highest = max(highest, c.Original.Request[r], c.Spec.Request[r])
+		}
+	}
+	return highest
+}
+
+// explainGap says why the applied target is not yet the goal.
+func (p *planner) explainGap(goal Targets) {
+	model := p.Model()
+	now, end := p.fitAsNew(model, p.State.Applied), p.fitAsNew(model, goal)
+	for _, clamp := range end.Clamps {
+		if clamp.Reason == MemoryCapped || clamp.Reason == ResourceQuota || clamp.Reason == NodeSize || clamp.Reason == ZeroLimit {
+			p.hold(Holdf(clamp.Reason, "container %s: %s", clamp.Container, clamp.Message))
+		}
+	}
+	for i, c := range model.Containers {
+		if floor, raised := p.State.Floors[c.Name]; raised {
+			p.hold(Holdf(TemplateRaised, "container %s was raised in the template, which stands until %s", c.Name, stamp(floor.Until)))
+		}
+		if now.Sizes[i] == end.Sizes[i] {
+			continue
+		}
+		p.hold(p.shrinkHold())
+		if doubt := p.recommendation(c.Name).Doubt; doubt != "" {
+			p.hold(Holdf(LowConfidence, "container %s may only be raised: %s", c.Name, doubt))
+		}
+	}
+	if step := p.State.Step; step != nil && (!step.Tried.IsZero() || step.Done.IsZero() || !slices.Equal(now.Sizes, end.Sizes)) {
+		p.hold(Holdf(Settling, "shrinking in steps, one pod first, %s apart", sizing.FormatDuration(p.Settle)))
+	}
+}

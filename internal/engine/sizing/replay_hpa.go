@@ -1,0 +1,153 @@
+package sizing
+
+import (
+	"iter"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/horizontal"
+	"github.com/snug-k8s/snug/internal/model/usage"
+)
+
+// HPA is a simulated HorizontalPodAutoscaler on CPU utilisation.
+type HPA struct {
+	MinReplicas, MaxReplicas int
+	Target                   float64
+}
+
+// The real controller's defaults.
+const (
+	hpaTolerance     = 0.1
+	hpaScaleInWindow = 5 * time.Minute
+)
+
+// Total is a workload's CPU over all its pods at one time, and the memory of one.
+type Total struct {
+	Time  time.Time
+	Span  time.Duration
+	Cores float64
+	Bytes int64
+}
+
+// Totals sums each round's CPU. Memory is left out.
+func Totals(rounds iter.Seq[usage.Round]) (totals []Total) {
+	for round := range rounds {
+		total := Total{Time: round.Time, Span: round.Span}
+		for _, sample := range round.Samples {
+			total.Cores += sample.Cores
+		}
+		totals = append(totals, total)
+	}
+	return totals
+}
+
+// Middling is the request at which mean demand takes the geometric mean of the replica bounds.
+func (h HPA) Middling(totals []Total) int64 {
+	var sum float64
+	for _, total := range totals {
+		sum += total.Cores
+	}
+	return max(int64(sum/float64(len(totals))*compute.Core/h.Target/math.Sqrt(float64(h.MinReplicas*h.MaxReplicas))), 1)
+}
+
+// Replay runs a strategy beside the HPA, from a starting CPU request. Each total is served by the
+// replicas and the request that were decided before it. The score leaves out the first warmUp.
+func (h HPA) Replay(totals []Total, strategy Strategy, start int64, warmUp time.Duration) ([]Change, Score) {
+	inForce := compute.Amounts{compute.CPU: start}
+	before, replicas := inForce, h.wanted(totals[0].Cores, start, 0)
+	changes, scorer := []Change{{totals[0].Time, inForce}}, newScorer()
+	type proposal struct {
+		at       time.Time
+		replicas int
+	}
+	var proposals []proposal
+	var samples []usage.Sample
+	for _, total := range totals {
+		samples = samples[:0]
+		for range replicas {
+			samples = append(samples, usage.Sample{Cores: total.Cores / float64(replicas), Bytes: total.Bytes})
+		}
+		round := usage.Round{Time: total.Time, Span: total.Span, Samples: samples}
+		if age := total.Time.Sub(totals[0].Time); age >= warmUp {
+			scorer.addTotal(total, int(age/(24*time.Hour)), inForce, replicas, replicas == h.MaxReplicas, inForce[compute.CPU] != before[compute.CPU])
+		}
+		if before, inForce = inForce, strategy.Next(round); inForce[compute.CPU] != before[compute.CPU] {
+			if len(changes) == 1 && total.Time.Equal(changes[0].Time) {
+				changes = nil
+			}
+			changes = append(changes, Change{total.Time, compute.Amounts{compute.CPU: inForce[compute.CPU]}})
+		}
+
+		proposals = slices.DeleteFunc(proposals, func(w proposal) bool { return total.Time.Sub(w.at) >= hpaScaleInWindow })
+		proposals = append(proposals, proposal{total.Time, h.wanted(total.Cores, inForce[compute.CPU], replicas)})
+		replicas = slices.MaxFunc(proposals, func(a, b proposal) int { return a.replicas - b.replicas }).replicas
+	}
+	return changes, scorer.Score
+}
+
+func (h HPA) wanted(cores float64, request int64, replicas int) int {
+	exact := cores * compute.Core / (h.Target * float64(max(request, 1)))
+	if replicas > 0 && math.Abs(exact/float64(replicas)-1) <= hpaTolerance {
+		return replicas
+	}
+	return int(min(max(math.Ceil(exact), float64(h.MinReplicas)), float64(h.MaxReplicas)))
+}
+
+// Best is the cheapest fixed CPU request that is at maxReplicas under 1% of the time. It takes hindsight.
+func (h HPA) Best(totals []Total, warmUp time.Duration) int64 {
+	peak := slices.MaxFunc(totals, func(a, b Total) int { return int(math.Copysign(1, a.Cores-b.Cores)) }).Cores
+	best, lowest := int64(peak*compute.Core/h.Target/float64(h.MinReplicas))+1, math.Inf(1)
+	for request := best; request > 0; request = min(compute.Scale(request, 0.98), request-1) {
+		_, score := h.Replay(totals, Fixed(request), request, warmUp)
+		if score.AtMaxSamples*100 >= score.Samples {
+			break
+		}
+		if score.CoresReserved < lowest {
+			best, lowest = request, score.CoresReserved
+		}
+	}
+	return best
+}
+
+// Fixed is a CPU request that never changes.
+type Fixed int64
+
+// Next implements Strategy.
+func (f Fixed) Next(usage.Round) compute.Amounts { return compute.Amounts{compute.CPU: int64(f)} }
+
+// stepEvery is how often the operator takes a step, at its default --settle.
+const stepEvery = 20 * time.Minute
+
+// Steady is snug beside this HPA as the operator runs it, steps included.
+func (h HPA) Steady(start int64, options Options) Strategy {
+	return &steadyBesideHPA{
+		options: options, inForce: start, member: Member{History: &usage.History{}, Present: start},
+		scaler: horizontal.Scaler{MinReplicas: h.MinReplicas, MaxReplicas: h.MaxReplicas, Metrics: []horizontal.Utilization{{Target: h.Target}}},
+	}
+}
+
+type steadyBesideHPA struct {
+	options Options
+	scaler  horizontal.Scaler
+	member  Member
+	inForce int64
+	stepped time.Time
+}
+
+func (s *steadyBesideHPA) Next(round usage.Round) compute.Amounts {
+	s.member.History.Add(round)
+	if round.Time.Sub(s.stepped) >= stepEvery {
+		s.member.Memory, s.stepped = round.Samples[0].Bytes, round.Time
+		pod := []Member{s.member}
+		BesideHPA(pod, &s.scaler, s.options)
+		s.member.Present = pod[0].Recommendation.Request[compute.CPU]
+
+		metric := s.scaler.Metrics[0]
+		metric.Current = round.Samples[0].Cores * compute.Core / float64(s.inForce)
+		down, up := metric.StepRange()
+		s.inForce = min(max(s.member.Present, min(compute.Scale(s.inForce, max(down, 0.5)), s.inForce-1)), compute.Scale(s.inForce, up)+1)
+	}
+	return compute.Amounts{compute.CPU: s.inForce}
+}

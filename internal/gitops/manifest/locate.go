@@ -1,0 +1,173 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/snug-k8s/snug/internal/model/workload"
+)
+
+var errNoManifest = errors.New("no manifest")
+
+// Target is a container of a workload.
+type Target struct {
+	// Owners is the workload, then its owners upwards if they are known. Kind and Group may be empty.
+	Owners    []workload.Ref
+	Container string
+}
+
+func (t Target) String() string { return t.workload() + ", container " + t.Container }
+
+func (t Target) workload() string {
+	if len(t.Owners) == 0 {
+		return "an unnamed workload"
+	}
+	name := strings.TrimPrefix(t.Owners[0].String(), "/")
+	if t.Owners[0].Namespace != "" {
+		name += " in " + t.Owners[0].Namespace
+	}
+	return name
+}
+
+func (s *Set) locate(target Target) (place, error) {
+	if i := slices.IndexFunc(s.table.Values, func(v valuesEntry) bool { return v.covers(target) }); i >= 0 {
+		return s.placeInValues(s.table.Values[i])
+	}
+	objects := s.sourcesOf(target.Owners)
+	if len(objects) == 0 {
+		return nil, errNoManifest
+	}
+	var places []place
+	var where []string
+	for _, o := range objects {
+		if p := s.placeIn(o, target.Container); len(p) > 0 {
+			places, where = append(places, p), append(where, o.cursor.String())
+		}
+	}
+	switch len(places) {
+	case 0:
+		return nil, fmt.Errorf("%s at %s has no such container; if it is injected, set its resources where it is injected from", objects[0].Ref, objects[0].cursor)
+	case 1:
+		return places[0], nil
+	default:
+		return nil, fmt.Errorf("it is defined more than once (%s); give -f only the file to edit", strings.Join(where, ", "))
+	}
+}
+
+// sourcesOf finds the highest owner that has a manifest, since it would undo an edit to a lower one.
+func (s *Set) sourcesOf(owners []workload.Ref) []object {
+	for _, owner := range slices.Backward(owners) {
+		if found := s.named(owner); len(found) > 0 {
+			return s.followWorkloadRefs(found, owner.Namespace)
+		}
+	}
+	if len(owners) != 1 {
+		return nil
+	}
+	return s.makersOf(owners[0])
+}
+
+// OwnersOf adds what the manifests know to a workload's owners: its kind, and the custom resource that it is made from.
+func (s *Set) OwnersOf(owners []workload.Ref) []workload.Ref {
+	if len(owners) != 1 {
+		return owners
+	}
+	var all []workload.Ref
+	add := func(objects []object) {
+		for _, o := range objects {
+			all = append(all, workload.Ref{Group: o.Group, Kind: o.Kind, Namespace: owners[0].Namespace, Name: o.Name})
+		}
+	}
+	if add(s.named(owners[0])); all == nil {
+		all = slices.Clone(owners)
+		add(s.makersOf(owners[0]))
+	}
+	return all
+}
+
+// MakerOf names the custom resource from which an operator would make a workload of this name.
+func (s *Set) MakerOf(made workload.Ref) (maker workload.Ref, found bool) {
+	makers := s.makersOf(made)
+	if len(makers) == 0 {
+		return workload.Ref{}, false
+	}
+	return makers[0].Ref, true
+}
+
+func (s *Set) makersOf(made workload.Ref) []object {
+	return s.objectsIn(made.Namespace, func(o *object) bool {
+		return strings.Contains(made.Name, o.Name) &&
+			slices.ContainsFunc(s.table.sourcesFor(o.Ref), func(src source) bool { return slices.Contains(src.namesBehind(made), o.Name) })
+	})
+}
+
+func (s *Set) named(ref workload.Ref) []object {
+	return s.objectsIn(ref.Namespace, func(o *object) bool {
+		return o.Name == ref.Name && agree(o.Kind, ref.Kind) && agree(o.Group, ref.Group) && len(s.table.sourcesFor(o.Ref)) > 0
+	})
+}
+
+// objectsIn prefers the objects that name the namespace to those that name none.
+func (s *Set) objectsIn(namespace string, fits func(*object) bool) []object {
+	var exact, loose []object
+	for i := range s.objects {
+		switch o := &s.objects[i]; {
+		case !fits(o) || !agree(o.Namespace, namespace):
+		case namespace != "" && o.Namespace == namespace:
+			exact = append(exact, *o)
+		default:
+			loose = append(loose, *o)
+		}
+	}
+	if len(exact) > 0 {
+		return exact
+	}
+	return loose
+}
+
+func (s *Set) followWorkloadRefs(objects []object, namespace string) []object {
+	var followed []object
+	for _, o := range objects {
+		holders := []object{o}
+		for _, src := range s.table.sourcesFor(o.Ref) {
+			ref, found := src.WorkloadRef.follow(o.cursor, "")
+			if found && ref.key("name").exists() && len(src.WorkloadRef) > 0 {
+				holders = s.named(workload.LenientRefTo(namespace, ref.key("apiVersion").text(), ref.key("kind").text(), ref.key("name").text()))
+			}
+		}
+		for _, holder := range holders {
+			if !slices.ContainsFunc(followed, func(seen object) bool { return seen.node == holder.node }) {
+				followed = append(followed, holder)
+			}
+		}
+	}
+	return followed
+}
+
+func (s *Set) placeIn(o object, container string) place {
+	var p place
+	for _, path := range pathsFor(s.table.sourcesFor(o.Ref), container) {
+		// Only the last key may be added: adding spec.thanos, say, would switch a sidecar on.
+		if c, found := path.follow(o.cursor, container); found && (len(c.missing) == 0 || len(c.missing) == 1 && !isNull(c.node)) {
+			p = append(p, blockAt(c, path, o.cursor, container))
+		}
+	}
+	return p
+}
+
+func (s *Set) placeInValues(entry valuesEntry) (place, error) {
+	f := s.files[entry.File]
+	if f == nil {
+		return nil, fmt.Errorf("--mappings names %s, which was not read; give it to -f", entry.File)
+	}
+	if len(f.documents) != 1 || isNull(f.documents[0]) {
+		return nil, fmt.Errorf("%s must hold exactly one document; write {} in an empty values file", f.name)
+	}
+	c, found := entry.Resources.follow(f.root(0), entry.Container)
+	if !found {
+		return nil, fmt.Errorf("%s lacks a list item that --mappings names; add the item", f.name)
+	}
+	return place{blockAt(c, entry.Resources, f.root(0), entry.Container)}, nil
+}

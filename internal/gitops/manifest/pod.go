@@ -1,0 +1,147 @@
+package manifest
+
+import (
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/workload"
+)
+
+// Pod is what the manifests say of a workload's pods, as far as it bears on their size.
+// A limit without a request counts as the request, as it does to the server.
+type Pod struct {
+	*corev1.Pod
+	// Template is true for a whole pod template. To a custom resource or to Helm values, an operator or a chart adds more.
+	Template bool
+	// Unread says, by container and resource, why a request and its limit are left out.
+	Unread map[string][2]error
+	// Source is the metadata of the object that defines the pod, or nil.
+	Source metav1.Object
+}
+
+// Pod reads a workload's pod. It has the containers of a pod template, and those of the named ones that the manifests define.
+func (s *Set) Pod(owners []workload.Ref, containers []string) Pod {
+	return s.podWith(owners, containers, func(v value) value { return v })
+}
+
+// podWith reads each request and limit through edited.
+func (s *Set) podWith(owners []workload.Ref, containers []string, edited func(value) value) Pod {
+	pod, objects := Pod{Pod: &corev1.Pod{}, Unread: map[string][2]error{}}, s.sourcesOf(owners)
+	var names []string
+	for _, o := range objects {
+		pod.Source = o.content
+		for _, path := range s.table.templatePaths(o.Ref) {
+			spec, listed := path.listed(o.cursor)
+			if names = append(names, listed...); len(listed) == 0 {
+				continue
+			}
+			if pod.Template = true; spec.key("resources").exists() {
+				resources, _ := place{{cursor: spec.key("resources")}}.resources(edited)
+				pod.Spec.Resources = &resources
+			}
+		}
+	}
+	names = append(names, containers...)
+	for i, name := range names {
+		if name != "" && slices.Index(names, name) == i {
+			s.addContainer(&pod, Target{owners, name}, objects, edited)
+		}
+	}
+	return pod
+}
+
+func (s *Set) addContainer(pod *Pod, target Target, objects []object, edited func(value) value) {
+	c := corev1.Container{Name: target.Container}
+	var blocks place
+	for _, o := range objects {
+		blocks = append(blocks, s.placeIn(o, c.Name)...)
+	}
+	switch p, err := s.locate(target); {
+	case err == nil:
+		c.Resources, pod.Unread[c.Name] = p.resources(edited)
+		if p[0].file.isValues {
+			blocks = append(blocks, p...)
+		}
+	case len(blocks) == 0:
+		return
+	default:
+		pod.Unread[c.Name] = [2]error{err, err}
+	}
+	for name, limit := range c.Resources.Limits {
+		if _, set := c.Resources.Requests[name]; !set {
+			c.Resources.Requests[name] = limit
+		}
+	}
+	for _, b := range blocks {
+		readSettings(b.holder, &c)
+	}
+	if slices.ContainsFunc(blocks, func(b block) bool { return b.init }) {
+		pod.Spec.InitContainers = append(pod.Spec.InitContainers, c)
+	} else {
+		pod.Spec.Containers = append(pod.Spec.Containers, c)
+	}
+}
+
+func (p place) resources(edited func(value) value) (resources corev1.ResourceRequirements, unread [2]error) {
+	resources.Requests, resources.Limits = corev1.ResourceList{}, corev1.ResourceList{}
+	for _, r := range compute.Resources() {
+		b, err := p.bounds(r)
+		if unread[r] = err; err != nil {
+			continue
+		}
+		if request := edited(b.request); request.set {
+			resources.Requests[r.Name()] = request.quantity
+		}
+		if limit := edited(b.limit); limit.set {
+			resources.Limits[r.Name()] = limit.quantity
+		}
+	}
+	return resources, unread
+}
+
+// readSettings takes what may set a heap. Operators and charts have their own keys for that, such as extraEnv and javaOpts.
+func readSettings(holder cursor, c *corev1.Container) {
+	for _, key := range holder.keys() {
+		switch at, lower := holder.key(key), strings.ToLower(key); {
+		case key == "restartPolicy":
+			c.RestartPolicy = new(corev1.ContainerRestartPolicy(at.text()))
+		case key == "command":
+			c.Command = append(c.Command, valuesOf(variablesAt(at, key))...)
+		case strings.HasSuffix(lower, "args"):
+			c.Args = append(c.Args, valuesOf(variablesAt(at, key))...)
+		case strings.Contains(lower, "env") || strings.HasSuffix(lower, "opts") || strings.HasSuffix(lower, "options"):
+			c.Env = append(c.Env, variablesAt(at, key)...)
+		}
+	}
+}
+
+// variablesAt reads a list of names and values, a mapping of them, or plain text.
+func variablesAt(c cursor, name string) (variables []corev1.EnvVar) {
+	switch {
+	case c.node.Kind == yaml.ScalarNode:
+		return []corev1.EnvVar{{Name: name, Value: c.text()}}
+	case c.key("valueFrom").exists():
+		return []corev1.EnvVar{{Name: c.key("name").text(), ValueFrom: &corev1.EnvVarSource{}}}
+	case c.key("name").exists() && c.key("value").exists():
+		return []corev1.EnvVar{{Name: c.key("name").text(), Value: c.key("value").text()}}
+	}
+	for _, item := range c.items() {
+		variables = append(variables, variablesAt(item, name)...)
+	}
+	for _, key := range c.keys() {
+		variables = append(variables, variablesAt(c.key(key), key)...)
+	}
+	return variables
+}
+
+func valuesOf(variables []corev1.EnvVar) (values []string) {
+	for _, v := range variables {
+		values = append(values, v.Value)
+	}
+	return values
+}

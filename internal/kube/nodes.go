@@ -1,0 +1,77 @@
+package kube
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/workload"
+)
+
+type node struct {
+	metav1.ObjectMeta
+	allocatable compute.Amounts
+	autoscaled  bool
+	kubelet     string
+}
+
+func nodeOf(n *corev1.Node) *node {
+	kept := &node{ObjectMeta: identity(n), allocatable: compute.AmountsOf(n.Status.Allocatable), kubelet: n.Status.NodeInfo.KubeletVersion}
+	for key := range n.Labels {
+		kept.autoscaled = kept.autoscaled || strings.HasPrefix(key, "karpenter.sh/")
+	}
+	return kept
+}
+
+// largestNode is of those that run now. Karpenter could add a larger one.
+func (v *View) largestNode() (largest compute.Amounts, karpenter bool) {
+	for _, n := range typed[*node](v.nodes.List()) {
+		largest, karpenter = largest.Max(n.allocatable), karpenter || n.autoscaled
+	}
+	return largest, karpenter
+}
+
+// Kubelets gives the kubelet's version, by node, for the pods that have a container down.
+func (v *View) Kubelets(pods []*workload.Pod) (versions map[string]string) {
+	for _, pod := range pods {
+		if !slices.ContainsFunc(pod.Containers, func(c workload.Container) bool { return !c.Running && c.Role != workload.Init }) {
+			continue
+		}
+		if n, exists := get[*node](v.nodes, pod.Node); exists {
+			if versions == nil {
+				versions = map[string]string{}
+			}
+			versions[pod.Node] = n.kubelet
+		}
+	}
+	return versions
+}
+
+// Constraints is what a pod in a namespace is allowed.
+func (v *View) Constraints(namespace string, pod *workload.Pod) plan.Constraints {
+	var rules plan.Namespace
+	for _, limitRange := range byIndex[*corev1.LimitRange](v.limitRanges, cache.NamespaceIndex, namespace) {
+		rules.LimitRanges = append(rules.LimitRanges, *limitRange)
+	}
+	for _, quota := range byIndex[*corev1.ResourceQuota](v.quotas, cache.NamespaceIndex, namespace) {
+		rules.Quotas = append(rules.Quotas, *quota)
+	}
+	return rules.Constraints(pod, v.Facts().LargestNode)
+}
+
+// Namespace returns a namespace's metadata.
+func (v *View) Namespace(name string) (metav1.Object, bool) {
+	return get[*metav1.ObjectMeta](v.namespaces, name)
+}
+
+// Namespaces lists all their names, in order. Pods can outlast a namespace whose deletion was forced.
+func (v *View) Namespaces() []string {
+	names := append(v.namespaces.ListKeys(), v.pods.GetIndexer().ListIndexFuncValues(cache.NamespaceIndex)...)
+	slices.Sort(names)
+	return slices.Compact(names)
+}

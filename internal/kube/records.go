@@ -1,0 +1,85 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/pager"
+
+	snugv1 "github.com/snug-k8s/snug/api/v1"
+	"github.com/snug-k8s/snug/internal/engine/record"
+	"github.com/snug-k8s/snug/internal/model/workload"
+)
+
+// RecordsResource is the resource of WorkloadRecords.
+func RecordsResource() schema.GroupVersionResource {
+	return snugv1.GroupVersion().WithResource("workloadrecords")
+}
+
+// Stored is a record as it was read.
+type Stored struct {
+	metav1.ObjectMeta
+	// Record is nil where Err says why it can't be used.
+	Record *record.Record
+	Err    error
+}
+
+func decodeStored(object *unstructured.Unstructured) *Stored {
+	stored := &Stored{ObjectMeta: identity(object)}
+	var typed snugv1.WorkloadRecord
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &typed); err != nil {
+		stored.Err = fmt.Errorf("WorkloadRecord %s/%s can't be read and is left as it is: %w", stored.Namespace, stored.Name, err)
+		return stored
+	}
+	stored.Record, stored.Err = record.Decode(&typed)
+	return stored
+}
+
+// storedOf keeps only what the webhook needs, since every replica holds every record.
+func storedOf(object *unstructured.Unstructured) metav1.Object {
+	stored := decodeStored(object)
+	if r := stored.Record; r != nil {
+		stored.Record = &record.Record{Ref: r.Ref, Decisions: record.Decisions{Plan: r.Plan.ForAdmission()}}
+	}
+	return stored
+}
+
+// wakeOnLoss has a deleted record written again without waiting for a cycle.
+func (v *View) wakeOnLoss() cache.ResourceEventHandler {
+	return handle(func(before, after *Stored) {
+		if after == nil && before.Record != nil && before.Record.Plan.Applied != nil {
+			v.changed(before.Record.Ref.Namespace)
+		}
+	})
+}
+
+// Stored returns what admission needs of a workload's record.
+func (v *View) Stored(ref workload.Ref) (*Stored, bool) {
+	return get[*Stored](v.records, v.options.StateNamespace+"/"+record.Name(ref))
+}
+
+// ReadRecords reads whole records from the API server, by name: the one named, or all.
+func (v *View) ReadRecords(ctx context.Context, name string) (map[string]*Stored, error) {
+	var options metav1.ListOptions
+	if name != "" {
+		options.FieldSelector = "metadata.name=" + name
+	}
+	all := map[string]*Stored{}
+	pages := pager.New(pager.ListPageFunc(v.custom(RecordsResource(), v.options.StateNamespace, nil).list))
+	pages.PageSize, pages.PageBufferSize = 200, 1
+	err := pages.EachListItem(ctx, options, func(item runtime.Object) error {
+		if object, ok := item.(*unstructured.Unstructured); ok {
+			all[object.GetName()] = decodeStored(object)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("reading the stored history: %w", err)
+	}
+	return all, nil
+}

@@ -1,0 +1,125 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/engine/record"
+	"github.com/snug-k8s/snug/internal/model/policy"
+	"github.com/snug-k8s/snug/internal/model/workload"
+)
+
+// Workload is a workload with its pods.
+type Workload struct {
+	workload.Link
+	Chain    workload.Chain
+	Periodic bool
+	// Pods holds those that have not finished, by name.
+	Pods []*workload.Pod
+	// LastRun is the newest pod that has finished, if one is left.
+	LastRun *workload.Pod
+	// Bindings are sorted with the winner first.
+	Bindings []*Binding
+}
+
+// Skipped is a pod that belongs to no workload.
+type Skipped struct {
+	Namespace, Pod string
+	Why            workload.Skip
+}
+
+// Workloads lists the workloads of a namespace, or of all if it is empty, in order.
+func (v *View) Workloads(namespace string) (_ []*Workload, skipped []Skipped) {
+	found := map[workload.Ref]*Workload{}
+	add := func(chain workload.Chain) *Workload {
+		link := chain.Workload()
+		w := found[link.Ref]
+		if w == nil {
+			w = &Workload{}
+			found[link.Ref] = w
+		}
+		// Pods of a deleted workload may linger beside its successor, whose chain is the one to keep.
+		if w.Object == nil {
+			w.Link, w.Chain = link, chain
+		}
+		w.Periodic = w.Periodic || chain.Periodic()
+		return w
+	}
+	for _, chain := range v.Owners.Chains(namespace) {
+		w := add(chain)
+		w.Bindings = v.addBindings(w.Bindings, chain)
+	}
+	// Siblings have the same owners, so only the first is resolved.
+	homes := make(map[*family]*Workload, len(found))
+	for _, pod := range inNamespace[*Pod](v.pods.GetIndexer(), namespace) {
+		if w := homes[pod.family]; w != nil && !pod.Model.Finished {
+			w.Pods = append(w.Pods, pod.Model)
+			continue
+		}
+		chain, err := v.Owners.Resolve(pod)
+		if pod.Model.Finished {
+			if err == nil {
+				found[chain.Workload().Ref].noteRun(pod.Model)
+			}
+			continue
+		}
+		if skip, ok := errors.AsType[workload.Skip](err); ok {
+			skipped = append(skipped, Skipped{pod.Namespace, pod.Name, skip})
+			continue
+		}
+		w := add(chain)
+		homes[pod.family] = w
+		if w.Pods = append(w.Pods, pod.Model); len(w.Pods) == 1 && !chain.Links[0].BuiltIn() {
+			w.Bindings = v.addBindings(w.Bindings, chain)
+		}
+	}
+	for _, w := range found {
+		slices.SortFunc(w.Pods, func(a, b *workload.Pod) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	slices.SortFunc(skipped, func(a, b Skipped) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Pod, b.Pod))
+	})
+	return slices.SortedFunc(maps.Values(found), func(a, b *Workload) int { return a.Compare(b.Ref) }), skipped
+}
+
+// noteRun does nothing for a workload that is gone.
+func (w *Workload) noteRun(pod *workload.Pod) {
+	if w != nil && (w.LastRun == nil || pod.Created.After(w.LastRun.Created)) {
+		w.LastRun = pod
+	}
+}
+
+// Subject puts together what planning needs of a workload, under one policy.
+func (v *View) Subject(w *Workload, r *record.Record, p policy.Policy) plan.Workload {
+	subject := plan.Workload{Policy: p, Recommendations: r.Recommendations, Pods: w.Pods, State: r.Plan, Scaler: v.Scaler(w)}
+	subject.Constraints = v.Constraints(w.Namespace, subject.Model())
+	return subject
+}
+
+// LacksPodLabels asks the API server whether a CronJob's pod template has no labels.
+func (v *View) LacksPodLabels(ctx context.Context, ref workload.Ref) bool {
+	cronJob, err := v.typed.BatchV1().CronJobs(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+	if err != nil {
+		v.options.Log.Error(err, "Whether upstream ignores this CronJob is unknown", "namespace", ref.Namespace, "workload", ref.String())
+		return false
+	}
+	return len(cronJob.Spec.JobTemplate.Spec.Template.Labels) == 0
+}
+
+// PodOwners maps each pod to its workload.
+func (v *View) PodOwners() map[types.NamespacedName]workload.Ref {
+	owners := map[types.NamespacedName]workload.Ref{}
+	for _, pod := range typed[*Pod](v.pods.GetStore().List()) {
+		if chain, err := v.Owners.Resolve(pod); err == nil {
+			owners[types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}] = chain.Workload().Ref
+		}
+	}
+	return owners
+}

@@ -1,0 +1,110 @@
+// Package policy turns the objects that ask for sizing into one form.
+package policy
+
+import (
+	"cmp"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	snugv1 "github.com/snug-k8s/snug/api/v1"
+	"github.com/snug-k8s/snug/internal/model/compute"
+)
+
+// AnyContainer is the name under which the default Rules stand.
+const AnyContainer = "*"
+
+// Policy is how a workload wants to be sized.
+type Policy struct {
+	Mode           snugv1.Mode
+	Strategy       snugv1.Strategy
+	MaxUnavailable intstr.IntOrString
+	// MinReplicas is how many live pods it takes before a ready one may be disrupted.
+	MinReplicas int
+	// Only lists requirements that a change must all meet to disrupt a pod.
+	Only       []Direction
+	Containers map[string]Rules
+}
+
+const defaultMinReplicas = 2
+
+// Direction is met by a change that moves one of the requests this way.
+type Direction struct {
+	Resources []compute.Resource
+	Up        bool
+}
+
+// Rules are the policy for one container. The zero value sizes both resources without bounds.
+type Rules struct {
+	Resource [2]Rule
+	Boost    Boost
+	// KillFactor and KillBump set the rise after an OOM kill. Zero is the default.
+	KillFactor float64
+	KillBump   int64
+}
+
+// Ignored is true if neither resource is sized.
+func (r Rules) Ignored() bool {
+	return r.Resource[compute.CPU].Ignore && r.Resource[compute.Memory].Ignore
+}
+
+// Rule is the policy for one resource of one container.
+type Rule struct {
+	Ignore bool
+	Min    int64
+	Max    int64
+	// Limit is empty for Auto.
+	Limit snugv1.LimitPolicy
+	// WholeCores rounds a CPU request up to whole cores.
+	WholeCores bool
+}
+
+// Bound brings a request within Min and Max. Max wins if they cross.
+func (r Rule) Bound(request int64) int64 {
+	if r.WholeCores {
+		request = compute.WholeCores(request)
+	}
+	return min(max(request, r.Min), compute.OrUnbounded(r.Max))
+}
+
+// Boost is extra CPU for a pod's start. The zero value is none.
+type Boost struct {
+	Factor   int64
+	Extra    int64
+	Duration time.Duration
+}
+
+// Apply returns the boosted CPU request.
+func (b Boost) Apply(request int64) int64 {
+	return compute.Scale(request, float64(cmp.Or(b.Factor, 1))) + b.Extra
+}
+
+// For returns a container's rules.
+func (p *Policy) For(container string) Rules {
+	if rules, ok := p.Containers[container]; ok {
+		return rules
+	}
+	return p.Containers[AnyContainer]
+}
+
+// Budget is how many of so many pods may be unavailable: at least one.
+func (p *Policy) Budget(pods int) int {
+	budget, err := intstr.GetScaledValueFromIntOrPercent(&p.MaxUnavailable, pods, false)
+	if err != nil {
+		return 1
+	}
+	return max(budget, 1)
+}
+
+// Resizes is true in the modes that change pods in place.
+func (p *Policy) Resizes() bool {
+	return p.Mode == snugv1.ModeInPlace || p.Mode == snugv1.ModeInPlaceOrRecreate
+}
+
+// Follows is true where CPU is to move with the day.
+func (p *Policy) Follows() bool { return p.Strategy == snugv1.StrategyFollow && p.Resizes() }
+
+// Evicts is true in the modes that replace pods.
+func (p *Policy) Evicts() bool {
+	return p.Mode == snugv1.ModeRecreate || p.Mode == snugv1.ModeInPlaceOrRecreate
+}

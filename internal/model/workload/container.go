@@ -1,0 +1,72 @@
+package workload
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/snug-k8s/snug/internal/model/compute"
+)
+
+// Role says when a container runs.
+type Role string
+
+// Regular containers and native sidecars are sized. Init containers only count towards the pod's total.
+const (
+	Regular Role = ""
+	Sidecar Role = "Sidecar"
+	Init    Role = "Init"
+)
+
+// Container is what sizing needs to know of a container.
+type Container struct {
+	Name string
+	Role Role
+	// Spec is desired, Actual is in force, and Original is what the template gave.
+	Spec, Actual, Original compute.Size
+	// AfterBoost is the size to go back to, while the container has a startup boost.
+	AfterBoost *compute.Size
+	// BoostedCPU is the request by which that boost is recognised.
+	BoostedCPU int64
+	// RestartsOn says, by resource, whether a resize restarts the container.
+	RestartsOn [2]bool
+	Written    Written
+	Runtime    Runtime
+
+	Running bool
+	// ReportsSize is false on a node that can't resize.
+	ReportsSize bool
+	// LastStart and LastExit are those of the last run that ended, and Exit is how it did.
+	LastStart, LastExit time.Time
+	Exit                Exit
+}
+
+func containerOf(spec *corev1.Container, role Role, pod *corev1.Pod, statuses []corev1.ContainerStatus) Container {
+	size := compute.SizeOf(spec.Resources)
+	c := Container{Name: spec.Name, Role: role, Spec: size, Actual: size, Original: size, Written: writtenOf(spec, pod), Runtime: runtimeOf(spec)}
+	for _, policy := range spec.ResizePolicy {
+		for _, r := range compute.Resources() {
+			if policy.ResourceName == r.Name() {
+				c.RestartsOn[r] = policy.RestartPolicy == corev1.RestartContainer
+			}
+		}
+	}
+	for i := range statuses {
+		if status := &statuses[i]; status.Name == spec.Name {
+			c.Running = status.State.Running != nil
+			c.readSize(status, pod)
+			c.readExit(spec, status, pod)
+		}
+	}
+	return c
+}
+
+// RestartsFor reports whether resizing to size would restart the container.
+func (c *Container) RestartsFor(size compute.Size) bool {
+	for _, r := range compute.Resources() {
+		if c.RestartsOn[r] && size.Differs(c.Spec, r) {
+			return true
+		}
+	}
+	return false
+}

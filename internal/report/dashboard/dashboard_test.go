@@ -1,0 +1,163 @@
+package dashboard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/usage"
+	"github.com/snug-k8s/snug/internal/model/workload"
+	"github.com/snug-k8s/snug/internal/report/scan"
+	"github.com/snug-k8s/snug/internal/source/prometheus"
+)
+
+const hostile = `<img src=x onerror=alert(1)>"/?`
+
+// serverOf shows two days of each workload, the first the most oversized.
+func serverOf(base string, names ...string) *Server {
+	start := time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
+	history := &usage.History{}
+	for hour := range time.Duration(48) {
+		history.Add(usage.Round{Time: start.Add(hour * time.Hour), Span: time.Hour, Samples: []usage.Sample{{Cores: 0.5, Bytes: 200 * compute.MiB}}})
+	}
+	history.AddKill(usage.Kill{Time: start.Add(time.Hour), Limit: 64 * compute.MiB})
+	read := &prometheus.Result{Histories: map[workload.Ref]map[string]*usage.History{}}
+	for _, name := range names {
+		read.Histories[workload.Ref{Kind: "Deployment", Namespace: "shop", Name: name}] = map[string]*usage.History{"app": history}
+	}
+	result := (&scan.Options{}).Alone(read, "a test")
+	for _, w := range result.Workloads {
+		w.Containers[0].Known = true
+		w.Containers[0].Now.Request = compute.Amounts{int64(1000 * (len(names) - slices.Index(names, w.Name))), compute.GiB}
+	}
+	s := New(base, scan.Prices{Core: 20, GiB: 3})
+	s.Show(result, nil, start)
+	return s
+}
+
+func get(s *Server, url string) *httptest.ResponseRecorder {
+	response := httptest.NewRecorder()
+	s.Handler(true).ServeHTTP(response, httptest.NewRequestWithContext(context.Background(), http.MethodGet, url, nil))
+	return response
+}
+
+func TestRoutes(t *testing.T) {
+	s := serverOf("/tools/snug/", "web")
+	const base = "http://localhost:8080/tools/snug"
+	for url, want := range map[string]string{
+		base:                                    `301 <a href="/tools/snug/namespaces"`,
+		base + "/":                              `301 <a href="/tools/snug/namespaces"`,
+		base + "/namespaces":                    `200 href="/tools/snug/dashboard/shop"`,
+		base + "/dashboard":                     `200 href="/tools/snug/dashboard/shop/Deployment/web"`,
+		base + "/dashboard/other":               "200 No workload here has usage yet",
+		base + "/dashboard/shop/Deployment/old": "404 no such workload",
+		base + "/health":                        "200 OK",
+		base + "/healthz":                       "200 ",
+		base + "/api/shop":                      `200 {"Namespaces":{"shop":{"namespace":"shop","workloads":{"web":{"controllerName":"web"`,
+		base + "/api/shop?costPerCPU=2&costPerGB=1":   `200 "ContainerCost":3,`,
+		base + "/api/shop?costPerCPU=NaN&costPerGB=1": "400 positive numbers",
+		"http://example.com/tools/snug/namespaces":    "403 loopback",
+	} {
+		response := get(s, url)
+		if code, text, _ := strings.Cut(want, " "); fmt.Sprint(response.Code) != code || !strings.Contains(response.Body.String(), text) {
+			t.Errorf("%s: got %d %.300s, want %s", url, response.Code, response.Body, want)
+		}
+	}
+}
+
+func TestAFailedScanKeepsTheLastGoodOne(t *testing.T) {
+	const url = "http://localhost/namespaces"
+	if body := get(New("/", scan.Prices{}), url).Body.String(); !strings.Contains(body, "first scan is running") {
+		t.Errorf("before any scan: %s", body)
+	}
+	s := serverOf("/", "web")
+	s.Show(nil, errors.New("no route"), time.Time{})
+	if body := get(s, url).Body.String(); !strings.Contains(body, "scan failed: no route") || !strings.Contains(body, ">web</a>") {
+		t.Errorf("after a failure: %s", body)
+	}
+}
+
+func browser(t *testing.T) context.Context {
+	var path string
+	for _, name := range []string{"google-chrome", "chromium-browser", "chromium"} {
+		if found, err := exec.LookPath(name); err == nil {
+			path = found
+		}
+	}
+	if path == "" && os.Getenv("CI") == "" {
+		t.Skip("needs chromium on the PATH")
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WSURLReadTimeout(2*time.Minute),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
+	ctx, stopWaiting := context.WithTimeout(context.WithoutCancel(t.Context()), 3*time.Minute)
+	ctx, stopBrowser := chromedp.NewExecAllocator(ctx, options...)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	t.Cleanup(func() { closeTab(); stopBrowser(); stopWaiting() })
+	return ctx
+}
+
+func TestInABrowser(t *testing.T) {
+	server := httptest.NewServer(serverOf("/", "web", hostile, "api").Handler(true))
+	t.Cleanup(server.Close)
+	ctx := browser(t)
+	navigate := func(actions ...chromedp.Action[chromedp.Void]) {
+		t.Helper()
+		if _, err := chromedp.RunResponse(ctx, actions...); err != nil {
+			t.Fatal(err)
+		}
+	}
+	expect := func(expression, want string) {
+		t.Helper()
+		if got, err := chromedp.Run(ctx, chromedp.Evaluate[string]("String("+expression+")")); err != nil || got != want {
+			t.Errorf("%s is %q (%v), want %q", expression, got, err, want)
+		}
+	}
+	const names = "[...document.querySelectorAll('#containers td a')].map(a => a.textContent)"
+
+	navigate(chromedp.Navigate(server.URL))
+	navigate(chromedp.SendKeys(chromedp.CSS("#namespaces a"), kb.Enter))
+	expect(names, "web,"+hostile+",api")
+	navigate(chromedp.SetValue(chromedp.CSS("select"), "name"), chromedp.SendKeys(chromedp.CSS("button"), kb.Enter))
+	expect(names, hostile+",api,web")
+	navigate(chromedp.SendKeys(chromedp.CSS("input"), "IMG"+kb.Enter))
+	expect(names, hostile)
+
+	navigate(chromedp.SendKeys(chromedp.CSS("#containers a"), kb.Enter))
+	expect("document.querySelector('h1').textContent", "Deployment/"+hostile+" in shop")
+	expect("[document.images.length, document.querySelectorAll('svg').length, document.querySelectorAll('path.oom').length]", "0,3,1")
+	expect("document.querySelector('path.use').getBBox().width > 300", "true")
+	expect("document.querySelector('textarea').value.includes('cpu: 575m')", "true")
+	for scheme, background := range map[string]string{"light": "rgb(255, 255, 255)", "dark": "rgb(18, 22, 29)"} {
+		preference := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}
+		if _, err := chromedp.Call(ctx, emulation.SetEmulatedMedia, preference); err != nil {
+			t.Fatal(err)
+		}
+		expect("getComputedStyle(document.body).backgroundColor", background)
+	}
+}
+
+func BenchmarkListOf2000Workloads(b *testing.B) {
+	names := make([]string, 2000)
+	for i := range names {
+		names[i] = fmt.Sprint("app-", i)
+	}
+	s := serverOf("/", names...)
+	for b.Loop() {
+		if rows := strings.Count(get(s, "http://localhost/dashboard").Body.String(), "<tr><td>"); rows != len(names) {
+			b.Fatalf("%d rows", rows)
+		}
+	}
+}

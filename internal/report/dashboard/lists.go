@@ -1,0 +1,124 @@
+package dashboard
+
+import (
+	"cmp"
+	"html/template"
+	"math"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/snug-k8s/snug/internal/report"
+	"github.com/snug-k8s/snug/internal/report/scan"
+)
+
+// row is a container in a list.
+type row struct {
+	report.Container
+	Link string
+	// HTML is the output of the row template, which runs once a scan and not once a request.
+	HTML template.HTML
+	// search is the lower-case text that a search looks in.
+	search string
+}
+
+// anyKind stands in a link for the kind that a usage file didn't give.
+const anyKind = "workload"
+
+func (s *Server) rowsOf(result *scan.Result) (rows []row) {
+	for _, w := range result.Workloads {
+		link := s.link("dashboard", w.Namespace, cmp.Or(w.Kind, anyKind), w.Name)
+		if w.Cluster != "" {
+			link += "?cluster=" + url.QueryEscape(w.Cluster)
+		}
+		if s.standalone {
+			link = ""
+		}
+		for _, c := range w.Rows(s.prices) {
+			r := row{Container: c, Link: link, search: strings.ToLower(strings.Join([]string{c.Cluster, c.Namespace, c.Kind, c.Workload, c.Container}, " "))}
+			var html strings.Builder
+			if err := s.pages.ExecuteTemplate(&html, "row", &r); err != nil {
+				panic(err) // the template is embedded, and reads only plain fields
+			}
+			r.HTML = template.HTML(html.String())
+			rows = append(rows, r)
+		}
+	}
+	return rows
+}
+
+// query is what a list is narrowed to and sorted by.
+type query struct {
+	Namespace, Search, Sort string
+}
+
+func queryOf(r *http.Request) query {
+	return query{r.PathValue("namespace"), strings.TrimSpace(r.FormValue("q")), r.FormValue("sort")}
+}
+
+func (q query) apply(all []row) []row {
+	words := strings.Fields(strings.ToLower(q.Search))
+	rows := slices.DeleteFunc(slices.Clone(all), func(r row) bool {
+		return q.Namespace != "" && r.Namespace != q.Namespace || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(r.search, word) })
+	})
+	slices.SortStableFunc(rows, func(a, b row) int {
+		return q.compare(a.Workload, b.Workload, a.Urgency(), b.Urgency(), a.MonthlyChange, b.MonthlyChange)
+	})
+	return rows
+}
+
+func (q query) compare(nameA, nameB string, riskA, riskB int, changeA, changeB float64) int {
+	switch q.Sort {
+	case "name":
+		return cmp.Compare(nameA, nameB)
+	case "saving":
+		return cmp.Compare(changeA, changeB)
+	default:
+		return cmp.Or(cmp.Compare(riskB, riskA), cmp.Compare(math.Abs(changeB), math.Abs(changeA)))
+	}
+}
+
+type namespace struct {
+	Name string
+	report.Totals
+}
+
+func (s *Server) overview(w http.ResponseWriter, r *http.Request) {
+	snap := s.snapshot.Load()
+	p := snap.page("Overview")
+	p.Query = queryOf(r)
+	totals := map[string]*report.Totals{}
+	for i := range snap.rows {
+		c := &snap.rows[i].Container
+		if totals[c.Namespace] == nil {
+			totals[c.Namespace] = &report.Totals{}
+		}
+		totals[c.Namespace].Add(c)
+		p.Totals.Add(c)
+	}
+	for name, t := range totals {
+		if strings.Contains(name, strings.ToLower(p.Query.Search)) {
+			p.Namespaces = append(p.Namespaces, namespace{name, *t})
+		}
+	}
+	slices.SortFunc(p.Namespaces, func(a, b namespace) int {
+		return cmp.Or(p.Query.compare(a.Name, b.Name, a.AtRisk, b.AtRisk, a.MonthlyChange, b.MonthlyChange), cmp.Compare(a.Name, b.Name))
+	})
+	const worst = 5
+	p.Rows = query{}.apply(snap.rows)[:min(worst, len(snap.rows))]
+	if snap.result != nil {
+		p.Remarks = (&report.Scan{Skipped: snap.result.Skipped, Notes: snap.result.Notes}).Remarks()
+	}
+	s.render(w, http.StatusOK, "overview.html", p)
+}
+
+func (s *Server) list(w http.ResponseWriter, r *http.Request) {
+	snap, q := s.snapshot.Load(), queryOf(r)
+	p := snap.page(cmp.Or(q.Namespace, "All workloads"))
+	p.Query, p.Rows = q, q.apply(snap.rows)
+	for i := range p.Rows {
+		p.Totals.Add(&p.Rows[i].Container)
+	}
+	s.render(w, http.StatusOK, "list.html", p)
+}

@@ -1,0 +1,154 @@
+package scan
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	snugv1 "github.com/snug-k8s/snug/api/v1"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/policy"
+	"github.com/snug-k8s/snug/internal/model/workload"
+	"github.com/snug-k8s/snug/internal/report"
+)
+
+// InCluster recommends for a cluster's workloads.
+func (o *Options) InCluster(ctx context.Context, view *kube.View, from Sources) *Result {
+	result, files := &Result{}, filesOf(o.Manifests)
+	for _, resource := range view.Gaps {
+		result.Notes = append(result.Notes, "with no access to "+resource+", the report does without them")
+	}
+	if from.Read != nil {
+		result.Notes, result.Doubts = append(result.Notes, from.Read.Notes...), from.Read.Doubts
+	}
+	skip := func(ref workload.Ref, why string) {
+		result.Skipped = append(result.Skipped, report.Skipped{Cluster: o.Cluster, Namespace: ref.Namespace, Kind: ref.Kind, Name: ref.Name, Reason: why})
+	}
+	workloads, skippedPods := view.Workloads("")
+	for _, found := range workloads {
+		if !o.selects(found) {
+			continue
+		}
+		seen, whyNot := from.evidenceOf(found.Ref, o.Now)
+		if seen.Record == nil {
+			skip(found.Ref, whyNot)
+			continue
+		}
+		seen.Plan.Recall(found.Pods)
+		w := &Workload{
+			Cluster: o.Cluster, Ref: found.Ref, Chain: &found.Chain, Periodic: found.Periodic, Pods: float64(len(found.Pods)),
+			Holds: holdsOf(found, view.Authority(found.Chain, found.Bindings, policy.DefaultRecommender)),
+		}
+		if len(found.Pods) == 0 && found.LastRun != nil {
+			found.Pods = []*workload.Pod{found.LastRun}
+		}
+		s := situation{Workload: view.Subject(found, seen.Record, policy.Default()), evidence: seen}
+		if slices.Contains(view.Gaps, "horizontalpodautoscalers.autoscaling") {
+			s.doubt = "an HPA may scale it, and you may not list horizontalpodautoscalers"
+		}
+		for _, binding := range found.Bindings {
+			s.bindings = append(s.bindings, binding.Binding)
+		}
+		o.size(w, &s, files)
+		compareWithVPA(ctx, view, found, w)
+		if o.ForPatches {
+			confirmContainers(ctx, view, w)
+		}
+		result.Workloads = append(result.Workloads, w)
+	}
+	for _, pod := range skippedPods {
+		if ref := (workload.Ref{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Pod}); o.covers(ref) && o.Selector == nil {
+			skip(ref, string(pod.Why))
+		}
+	}
+	result.Source = from.nameFor(result.Workloads)
+	return result
+}
+
+func (o *Options) selects(w *kube.Workload) bool {
+	return o.covers(w.Ref) && (o.Selector == nil || w.Object != nil && o.Selector.Matches(labels.Set(w.Object.GetLabels())))
+}
+
+// confirmContainers tells a workload's own containers from injected ones, where that is still open and the template can be read.
+func confirmContainers(ctx context.Context, view *kube.View, w *Workload) {
+	if !w.BuiltIn() || !slices.ContainsFunc(w.Containers, func(c Container) bool { return c.written.origin == unconfirmed || c.written.origin == likelyInjected }) {
+		return
+	}
+	own, err := view.TemplateContainers(ctx, w.Chain.Workload())
+	if err != nil {
+		return
+	}
+	for i := range w.Containers {
+		c := &w.Containers[i]
+		if c.written.origin = injected; slices.Contains(own, c.Container.Name) {
+			c.written.origin = inSource
+		}
+	}
+}
+
+// holdsOf reads what the operator last said in the winning binding's status.
+func holdsOf(w *kube.Workload, authority kube.Authority) (holds []string) {
+	switch winner := authority.Winner; {
+	case authority.Halt != nil:
+		return []string{authority.Halt.Message}
+	case winner == nil:
+	case winner.VPA() != nil:
+		for _, c := range winner.VPA().Status.Conditions {
+			if c.Type == snugv1.ConditionApplied && c.Status == corev1.ConditionFalse {
+				holds = append(holds, c.Message)
+			}
+		}
+	default:
+		for _, status := range winner.Autoscaler().Status.Workloads {
+			for _, hold := range status.Holds {
+				if status.Kind == w.Kind && status.Name == w.Name {
+					holds = append(holds, hold.Message)
+				}
+			}
+		}
+	}
+	return holds
+}
+
+func compareWithVPA(ctx context.Context, view *kube.View, found *kube.Workload, w *Workload) {
+	i := slices.IndexFunc(found.Bindings, func(c *kube.Binding) bool { return c.VPA() != nil && c.ServedBy(policy.DefaultRecommender) })
+	if i < 0 {
+		i = slices.IndexFunc(found.Bindings, func(c *kube.Binding) bool { return c.VPA() != nil })
+	}
+	if i < 0 {
+		return
+	}
+	binding := found.Bindings[i]
+	for i := range w.Containers {
+		c := &w.Containers[i]
+		c.VPA = &report.VPA{Name: binding.Name}
+		for _, upstream := range binding.Recommended {
+			if upstream.Name == c.Container.Name {
+				c.VPA.TargetCores, c.VPA.TargetBytes = report.Cores(upstream.Target[compute.CPU]), upstream.Target[compute.Memory]
+			}
+		}
+		if binding.Acts() && c.Size.Request != c.Now.Request {
+			c.VPA.UpstreamIgnores = upstreamIgnores(ctx, view, found, binding, c.Container)
+		}
+	}
+}
+
+// upstreamIgnores names what would start to change at a cutover, although no manifest did.
+func upstreamIgnores(ctx context.Context, view *kube.View, w *kube.Workload, binding *kube.Binding, c workload.Container) string {
+	scaleTarget, _ := w.Chain.ScaleTarget(w.Chain.Links[len(w.Chain.Links)-1].Ref)
+	switch {
+	case c.Role == workload.Sidecar:
+		return "it is a native sidecar"
+	case w.Periodic && view.LacksPodLabels(ctx, w.Ref):
+		return "the CronJob's pod template has no labels"
+	case scaleTarget.Name != "" && binding.Target == w.Ref && scaleTarget.Ref != w.Ref:
+		return "the target's owner has /scale"
+	case !w.Periodic && len(w.Pods) > 0 && len(w.Pods) < binding.Policy.MinReplicas && (binding.Policy.Evicts() || binding.Policy.Resizes()):
+		return "it has fewer replicas than minReplicas"
+	default:
+		return ""
+	}
+}

@@ -1,0 +1,139 @@
+package scan
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
+
+	"github.com/snug-k8s/snug/internal/gitops/check"
+	"github.com/snug-k8s/snug/internal/gitops/manifest"
+	"github.com/snug-k8s/snug/internal/model/policy"
+	"github.com/snug-k8s/snug/internal/model/workload"
+)
+
+// files are manifests, read as if they had been applied.
+type files struct {
+	*manifest.Set
+	safeguards []check.Safeguard
+	namespaces map[string]metav1.Object
+}
+
+func filesOf(set *manifest.Set) *files {
+	if set == nil {
+		return nil
+	}
+	objects := set.Objects()
+	f := &files{Set: set, safeguards: check.Safeguards(objects), namespaces: map[string]metav1.Object{}}
+	for _, o := range objects {
+		if o.GetKind() == "Namespace" {
+			f.namespaces[o.GetName()] = o
+		}
+	}
+	return f
+}
+
+// guard lays the files' policies, HPAs and LimitRanges over those of the cluster, if there is one.
+func (f *files) guard(w *Workload, s *situation, now time.Time) {
+	var limitRanges []corev1.LimitRange
+	var scaler *check.Safeguard
+	for _, guard := range f.covering(w, s) {
+		if guard.LimitRange != nil {
+			limitRanges = append(limitRanges, *guard.LimitRange)
+		}
+		// An Autoscaler makes no HPA where something else does.
+		if guard.Scaler != nil && (scaler == nil || scaler.Binding != nil && guard.Binding == nil) {
+			scaler, s.Scaler, s.revised = &guard, guard.Scaler, true
+		}
+		if guard.Binding != nil {
+			s.apply(*guard.Binding, now)
+		}
+	}
+	if binding := f.generatedBinding(w); binding != nil {
+		s.apply(*binding, now)
+	}
+	s.Constraints = s.Constraints.With(limitRanges)
+}
+
+// apply replaces a binding's namesake, whose age it keeps, or else adds it as the newest.
+func (s *situation) apply(binding policy.Binding, now time.Time) {
+	binding.Created, s.revised = now, true
+	if i := slices.IndexFunc(s.bindings, func(c policy.Binding) bool { return c.String() == binding.String() }); i >= 0 {
+		binding.Created, s.bindings = s.bindings[i].Created, slices.Delete(s.bindings, i, i+1)
+	}
+	s.bindings = append(s.bindings, binding)
+}
+
+// covering lists the safeguards of a workload. One that can't be read, or that two files define differently, is a doubt.
+func (f *files) covering(w *Workload, s *situation) (covering []check.Safeguard) {
+	owners := f.OwnersOf(w.Owners())
+	aimed := func(target workload.Ref) bool {
+		return slices.ContainsFunc(owners, func(owner workload.Ref) bool {
+			return owner.Name == target.Name && (owner.Kind == "" || owner.Kind == cmp.Or(target.Kind, "Deployment"))
+		})
+	}
+	for _, guard := range f.safeguards {
+		if cmp.Or(guard.Namespace, w.Namespace) != w.Namespace || guard.LimitRange == nil && !aimed(guard.Target) {
+			continue
+		}
+		namesakes := f.named(guard.Ref, w.Namespace)
+		if !slices.ContainsFunc(namesakes, func(other check.Safeguard) bool { return other.Place == guard.Place }) {
+			continue
+		}
+		if i := slices.IndexFunc(namesakes, func(other check.Safeguard) bool { return differ(guard, other) }); i >= 0 {
+			s.doubt = cmp.Or(s.doubt, fmt.Sprintf("%s differs from %s; give -f only one environment's files", guard.Place, namesakes[i].Place))
+		}
+		if guard.Err != nil {
+			s.doubt = fmt.Sprintf("%s can't be read: %v", guard.Place, guard.Err)
+			continue
+		}
+		covering = append(covering, guard)
+	}
+	return covering
+}
+
+// named prefers the safeguards that name the namespace to those that name none.
+func (f *files) named(ref workload.Ref, namespace string) (found []check.Safeguard) {
+	for _, ref.Namespace = range []string{namespace, ""} {
+		for _, guard := range f.safeguards {
+			if guard.Ref == ref {
+				found = append(found, guard)
+			}
+		}
+		if found != nil {
+			break
+		}
+	}
+	return found
+}
+
+func differ(a, b check.Safeguard) bool {
+	a.Place, b.Place = "", ""
+	return !reflect.DeepEqual(a, b)
+}
+
+// generatedBinding is that of the VPA which Goldilocks' labels ask for, or nil.
+func (f *files) generatedBinding(w *Workload) *policy.Binding {
+	namespace, owners := f.namespaces[w.Namespace], []workload.Link{{Ref: w.Ref, Object: f.Pod(w.Owners(), nil).Source}}
+	if namespace == nil && w.Chain != nil {
+		return nil // the cluster knows the namespace's settings, and has the VPA
+	}
+	if namespace == nil {
+		namespace = &metav1.ObjectMeta{Name: w.Namespace}
+	}
+	if !(&policy.Goldilocks{}).Enabled(namespace, owners) {
+		return nil
+	}
+	spec, err := policy.GeneratedSpec(namespace, owners)
+	name := policy.GeneratedName(w.Ref, func(string) bool { return false })
+	binding := policy.OfVPA(&vpav1.VerticalPodAutoscaler{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: policy.GeneratedLabels()}, Spec: spec})
+	if err != nil {
+		binding.Invalid = err.Error()
+	}
+	return &binding
+}

@@ -1,0 +1,118 @@
+package scan
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/usage"
+	"github.com/snug-k8s/snug/internal/report"
+)
+
+// Prices are what a core and a GiB cost for a month.
+type Prices struct {
+	Core, GiB float64
+}
+
+// Of is the monthly price of some CPU and memory.
+func (p Prices) Of(amounts compute.Amounts) float64 {
+	return p.Core*float64(amounts[compute.CPU])/compute.Core + p.GiB*float64(amounts[compute.Memory])/compute.GiB
+}
+
+// Report sorts the containers by what matters: risks first, then by the money at stake.
+func (r *Result) Report(prices Prices) report.Scan {
+	scan := report.Scan{Source: r.Source, Containers: []report.Container{}, Skipped: r.Skipped, Notes: r.Notes, Doubts: r.Doubts}
+	for _, w := range r.Workloads {
+		scan.Containers = append(scan.Containers, w.Rows(prices)...)
+	}
+	slices.SortStableFunc(scan.Containers, func(a, b report.Container) int {
+		return cmp.Or(cmp.Compare(b.Urgency(), a.Urgency()), cmp.Compare(math.Abs(b.MonthlyChange), math.Abs(a.MonthlyChange)))
+	})
+	for i := range scan.Containers {
+		scan.Totals.Add(&scan.Containers[i])
+	}
+	return scan
+}
+
+// Rows describes each container.
+func (w *Workload) Rows(prices Prices) (rows []report.Container) {
+	for i := range w.Containers {
+		c := &w.Containers[i]
+		const cpu, memory = compute.CPU, compute.Memory
+		row := report.Container{
+			Cluster: w.Cluster, Subject: report.Subject{Namespace: w.Namespace, Workload: w.Name, Kind: w.Kind, Container: c.Container.Name},
+			Pods: math.Round(w.Pods*100) / 100, Confidence: "low", Doubt: c.Recommendation.Doubt,
+			HistorySeconds: int64(c.History.Covered().Round(time.Second).Seconds()),
+			LastSample:     c.History.Last(), AgeSeconds: int64(c.Age.Seconds()), Source: w.Source,
+			CPU: report.CPU{
+				RequestCores: report.Cores(c.Size.Request[cpu]), LimitCores: report.Cores(c.Size.Limit[cpu]), Reason: c.Explain(cpu),
+				CurrentRequestCores: report.Cores(c.Now.Request[cpu]), CurrentLimitCores: report.Cores(c.Now.Limit[cpu]),
+			},
+			Memory: report.Memory{
+				RequestBytes: c.Size.Request[memory], LimitBytes: c.Size.Limit[memory], Reason: c.Explain(memory),
+				CurrentRequestBytes: c.Now.Request[memory], CurrentLimitBytes: c.Now.Limit[memory],
+				MinLimitBytes: max(c.Recommendation.MemoryLimit, c.Size.Request[memory]),
+			},
+			OOMRisk: c.oomRisk(), ThrottlingRisk: c.throttlingRisk(), Advice: w.Advice, VPA: c.VPA,
+			MonthlyCost: cents(w.Pods * prices.Of(c.Now.Request)), MonthlyChange: cents(w.Pods * prices.Of(w.change(c))),
+		}
+		if c.Recommendation.Confident() {
+			row.Confidence = "high"
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func cents(money float64) float64 { return float64(int64(math.Round(money*100))) / 100 }
+
+// change is what acting on the recommendation adds to a pod. It leaves out what can't be priced
+// by the pod: an unknown present size, and CPU beside an HPA, which moves the replicas the other way.
+func (w *Workload) change(c *Container) (change compute.Amounts) {
+	if !c.Known {
+		return change
+	}
+	for _, r := range compute.Resources() {
+		if _, watched := w.Scaler.Watching(r, c.Container.Name); c.Worth().Request[r] != 0 && (!watched || r != compute.CPU) {
+			change[r] = c.Worth().Request[r] - c.Now.Request[r]
+		}
+	}
+	return change
+}
+
+// nearLimit is the share of a limit from which a peak counts as a high risk.
+const nearLimit = 0.9
+
+func (c *Container) oomRisk() report.Risk {
+	peak, limit := c.History.Peaks().MemoryPeak.Bytes(), c.Now.Ceiling(compute.Memory)
+	kills := c.History.Verdicts()
+	switch {
+	case slices.ContainsFunc(kills, func(kill usage.Verdict) bool { return kill.Cause != usage.ByNode && kill.Limit >= limit }),
+		peak >= compute.Scale(limit, nearLimit+0.02):
+		return report.High
+	case slices.ContainsFunc(kills, func(kill usage.Verdict) bool { return kill.Cause == usage.ByNode }),
+		c.Now.Request[compute.Memory] != 0 && peak > compute.Scale(c.Now.Request[compute.Memory], 1.02):
+		return report.Possible // above its request, it goes first when the node runs short
+	default:
+		return report.None
+	}
+}
+
+func (c *Container) throttlingRisk() report.Risk {
+	near, risk := nearLimit*report.Cores(c.Now.Ceiling(compute.CPU)), report.None
+	var hours, throttled float64
+	for _, hour := range c.History.Hours() {
+		if hours++; hour.CPUP90.Cores() >= near {
+			throttled++
+		}
+		if hour.CPUPeak.Cores() >= near {
+			risk = report.Possible
+		}
+	}
+	if throttled > 0.05*hours {
+		return report.High
+	}
+	return risk
+}
