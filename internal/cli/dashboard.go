@@ -66,7 +66,8 @@ func (g *gatherer) keepScanning(ctx context.Context, pages *dashboard.Server, re
 	for {
 		wait := refresh
 		result, err := g.gather(ctx)
-		if pages.Show(result, err, g.clock.Now()); err != nil && ctx.Err() == nil {
+		pages.Show(result, err, g.clock.Now())
+		if err != nil && ctx.Err() == nil {
 			fmt.Fprintln(g.ErrOut, "snug:", err)
 			wait = min(wait, time.Minute)
 		}

@@ -14,7 +14,8 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 	invocation := regexp.MustCompile(`(?m)(?:^|\|) *snug ([^|<>#\n]*)`)
 	for queue := fresh().Commands(); len(queue) > 0; queue = queue[1:] {
 		cmd := queue[0]
-		if queue = append(queue, cmd.Commands()...); cmd.Hidden || !cmd.Runnable() {
+		queue = append(queue, cmd.Commands()...)
+		if cmd.Hidden || !cmd.Runnable() {
 			continue
 		}
 		if !strings.Contains(cmd.Example, cmd.CommandPath()) {

@@ -34,7 +34,8 @@ func Shortfalls(r *record.Record) (found []Shortfall) {
 				s.Peak = max(s.Peak, kill.Limit+1)
 			}
 		}
-		if s.Fatal = s.Limit != 0 && s.Limit < s.Peak; s.Fatal || s.Request != 0 && s.Request < s.Peak {
+		s.Fatal = s.Limit != 0 && s.Limit < s.Peak
+		if s.Fatal || s.Request != 0 && s.Request < s.Peak {
 			found = append(found, s)
 		}
 	}

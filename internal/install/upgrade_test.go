@@ -51,7 +51,8 @@ func TestAnUpgradeMustMentionEachLimit(t *testing.T) {
 			})
 			must(t, err)
 			limits, err := execute("snug.unmentionedLimits")
-			if must(t, err); !strings.Contains(string(limits), c.want) || strings.Count(string(limits), "\n") != min(len(c.want), 1) {
+			must(t, err)
+			if !strings.Contains(string(limits), c.want) || strings.Count(string(limits), "\n") != min(len(c.want), 1) {
 				t.Errorf("got %q, want %q", limits, c.want)
 			}
 		})

@@ -57,7 +57,8 @@ func (v *View) findAddons(ctx context.Context) (presences, error) {
 	found, checked, errs := presences{}, map[presence]int{}, []error{leaseErr, statusErr}
 	for _, s := range slices.Concat(v.podSigns(), leases, status) {
 		home := presence{s.product(), s.namespace}
-		if checked[home]++; checked[home] > mostSigns || found[presence{s.product(), metav1.NamespaceAll}] != "" {
+		checked[home]++
+		if checked[home] > mostSigns || found[presence{s.product(), metav1.NamespaceAll}] != "" {
 			continue
 		}
 		reach, err := v.reach(ctx, s)

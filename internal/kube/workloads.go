@@ -76,7 +76,8 @@ func (v *View) Workloads(namespace string) (_ []*Workload, skipped []Skipped) {
 		}
 		w := add(chain)
 		homes[pod.family] = w
-		if w.Pods = append(w.Pods, pod.Model); len(w.Pods) == 1 && !chain.Links[0].BuiltIn() {
+		w.Pods = append(w.Pods, pod.Model)
+		if len(w.Pods) == 1 && !chain.Links[0].BuiltIn() {
 			w.Bindings = v.addBindings(w.Bindings, chain)
 		}
 	}

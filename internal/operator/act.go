@@ -38,14 +38,16 @@ func (l *leader) carryOut(ctx context.Context, w *kube.Workload, m *memory, bind
 	} else {
 		version, err := l.resize(ctx, w.Namespace, move)
 		l.meters.resizes.count(err == nil)
-		if failure = resizeFailure(pod, err); err == nil {
+		failure = resizeFailure(pod, err)
+		if err == nil {
 			m.sent[pod.UID] = sent{pod.Name, version, changes}
 		} else if failure != nil && (apierrors.IsForbidden(err) || apierrors.IsInvalid(err)) {
 			m.Plan.Refuse(pod, move.Sizes, *failure, l.Clock.Now())
 		}
 	}
 	if move.Way != plan.Resize {
-		if l.disruptions++; failure != nil {
+		l.disruptions++
+		if failure != nil {
 			m.Plan.Disruption = nil
 		}
 	}

@@ -22,7 +22,8 @@ func TestABackfillWaitsForAResultWithoutDoubts(t *testing.T) {
 		doubted, trusted := &prometheus.Result{Doubts: []string{"a reply was partial"}}, &prometheus.Result{}
 		tries := 0
 		got := options.readTrusted(t.Context(), func() (*prometheus.Result, error) {
-			if tries++; tries == 1 {
+			tries++
+			if tries == 1 {
 				return nil, errors.New("connection refused")
 			} else if tries == 2 {
 				return doubted, nil

@@ -49,7 +49,8 @@ func (l *leader) scale(ctx context.Context, binding *kube.Binding, outcomes []*o
 		if obstacle == nil && exists && !owned {
 			obstacle = plan.Holdf(status.AlreadyScaled, "%s exists and is not this Autoscaler's: remove it, or rename the Autoscaler", live)
 		}
-		switch scaling = (&status.Scaling{Obstacle: obstacle}); {
+		scaling = (&status.Scaling{Obstacle: obstacle})
+		switch {
 		case obstacle == nil:
 			return l.keepHPA(ctx, autoscaler, live, horizontal.Spec(autoscaler.Spec.Horizontal, target))
 		case obstacle.Reason == status.Pending:
@@ -112,7 +113,8 @@ func (l *leader) scaleTarget(binding *kube.Binding, outcomes []*outcome, aim *wo
 		w := o.workload
 		link, scalable := w.Chain.ScaleTarget(binding.Target)
 		if !w.Chain.ScaleKnown() {
-			if link, obstacle = aimInDoubt(w.Chain, aim); obstacle != nil {
+			link, obstacle = aimInDoubt(w.Chain, aim)
+			if obstacle != nil {
 				return target, obstacle
 			}
 			scalable = true

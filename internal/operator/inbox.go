@@ -93,7 +93,8 @@ func (in *inbox) podChanged(before, after *kube.Pod) {
 		if before != nil {
 			was := &before.Model.Containers[i]
 			// A pod may end a moment after the kill that ends it.
-			if found = was.Exit == c.Exit && was.LastExit.Equal(c.LastExit); found && before.Model.Finished == after.Model.Finished {
+			found = was.Exit == c.Exit && was.LastExit.Equal(c.LastExit)
+			if found && before.Model.Finished == after.Model.Finished {
 				continue
 			}
 			// A resize may arrive in the same update as the kill that came before it.

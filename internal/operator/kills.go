@@ -82,7 +82,8 @@ func (m *memory) addKill(news podNews) {
 		kill.Limit = c.Actual.Request[compute.Memory]
 	}
 	before := *history
-	if history.AddKill(kill); *history == before {
+	history.AddKill(kill)
+	if *history == before {
 		return
 	}
 	// A crash loop repeats what is stored already.

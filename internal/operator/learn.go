@@ -62,7 +62,8 @@ func (m *memory) countSamples(w *kube.Workload, container string, round *usage.R
 		}
 	}
 	for r := range sampled {
-		if m.samples[r]++; m.samples[r] == usage.SamplesPerRun {
+		m.samples[r]++
+		if m.samples[r] == usage.SamplesPerRun {
 			m.History(container).AddRun(usage.RunSampled)
 		}
 	}

@@ -62,7 +62,8 @@ func nextSave(ref workload.Ref, now time.Time) time.Time {
 
 // adopt goes on from a record that someone else wrote. Its decisions stand, and what only this memory has learnt is kept.
 func (m *memory) adopt(stored *kube.Stored) {
-	if m.unusable = stored.Err; stored.Err != nil {
+	m.unusable = stored.Err
+	if stored.Err != nil {
 		return
 	}
 	own := m.Histories

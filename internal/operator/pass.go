@@ -75,7 +75,8 @@ func (p *pass) batches(namespace string) iter.Seq[batch] {
 			for _, pod := range skipped {
 				p.Log.V(1).Info("Skipping a pod", "namespace", pod.Namespace, "pod", pod.Pod, "reason", string(pod.Why))
 			}
-			if b.workloads = append(b.workloads, workloads...); len(b.workloads) < leastBatch && i < len(namespaces)-1 {
+			b.workloads = append(b.workloads, workloads...)
+			if len(b.workloads) < leastBatch && i < len(namespaces)-1 {
 				continue
 			}
 			if !yield(b) {

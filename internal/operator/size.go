@@ -73,7 +73,8 @@ func (l *leader) decide(ctx context.Context, o *outcome) plan.Plan {
 	subject := l.view.Subject(o.workload, o.memory.Record, o.authority.Policy())
 	p := plan.Decide(subject, circumstances)
 	if move, disruptive := p.Disruptive(); disruptive {
-		if circumstances.NoDisruption = l.mayDisrupt(ctx, o.workload.Ref, &p.State, move); circumstances.NoDisruption != nil {
+		circumstances.NoDisruption = l.mayDisrupt(ctx, o.workload.Ref, &p.State, move)
+		if circumstances.NoDisruption != nil {
 			p = plan.Decide(subject, circumstances)
 		}
 	}

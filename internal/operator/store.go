@@ -100,7 +100,8 @@ func (s *store) save(ctx context.Context, m *memory) error {
 	if err != nil {
 		return err
 	}
-	if stored.ResourceVersion = m.version; m.version != "" {
+	stored.ResourceVersion = m.version
+	if m.version != "" {
 		err = s.api.Update(ctx, stored)
 	}
 	if m.version == "" || apierrors.IsNotFound(err) {

@@ -114,7 +114,8 @@ func (s *Scan) WriteMarkdown(to io.Writer) error {
 		for _, cell := range row {
 			fmt.Fprintf(&text, "| %s ", escape(cell))
 		}
-		if text.WriteString("|\n"); i == 0 {
+		text.WriteString("|\n")
+		if i == 0 {
 			text.WriteString(strings.Repeat("|---", len(row)) + "|\n")
 		}
 	}
@@ -143,7 +144,8 @@ func (s *Scan) WriteCSV(to io.Writer) error {
 			c.CPU.CurrentRequestCores, c.CPU.RequestCores, c.CPU.CurrentLimitCores, c.CPU.LimitCores,
 			float64(c.Memory.CurrentRequestBytes), float64(c.Memory.RequestBytes), float64(c.Memory.CurrentLimitBytes), float64(c.Memory.LimitBytes),
 		} {
-			if row = append(row, ""); amount != 0 {
+			row = append(row, "")
+			if amount != 0 {
 				row[len(row)-1] = number(amount)
 			}
 		}

@@ -118,7 +118,8 @@ type Totals struct {
 
 // Add counts a container in.
 func (t *Totals) Add(c *Container) {
-	if t.Containers++; c.Urgency() > 0 {
+	t.Containers++
+	if c.Urgency() > 0 {
 		t.AtRisk++
 	}
 	t.MonthlyCost, t.MonthlyChange = math.Round((t.MonthlyCost+c.MonthlyCost)*100)/100, math.Round((t.MonthlyChange+c.MonthlyChange)*100)/100

@@ -103,7 +103,8 @@ func (s *stage) awaitRecommendations(ctx context.Context) error {
 	recommended := map[string]bool{}
 	for event := range events.ResultChan() {
 		if vpa, ok := event.Object.(*vpav1.VerticalPodAutoscaler); ok && vpa.Status.Recommendation != nil && len(vpa.Status.Recommendation.ContainerRecommendations) > 0 {
-			if recommended[vpa.Name] = true; len(recommended) == s.workloads {
+			recommended[vpa.Name] = true
+			if len(recommended) == s.workloads {
 				return nil
 			}
 		}

@@ -139,7 +139,8 @@ func (d drawer) rules() (rules policy.Rules) {
 func (d drawer) target() (target plan.Target) {
 	confident := !d.oneIn(4)
 	for _, r := range compute.Resources() {
-		if target.AtLeast[r] = d.amount(r); confident {
+		target.AtLeast[r] = d.amount(r)
+		if confident {
 			target.AtMost[r] = d.atLeast(target.AtLeast[r])
 		}
 	}

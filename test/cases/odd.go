@@ -75,7 +75,8 @@ func Patched(pod *corev1.Pod, sizes []compute.Size) *corev1.Pod {
 			if *list == nil {
 				*list = corev1.ResourceList{}
 			}
-			if (*list)[r.Name()] = r.Quantity(to[r]); to[r] == 0 {
+			(*list)[r.Name()] = r.Quantity(to[r])
+			if to[r] == 0 {
 				delete(*list, r.Name())
 			}
 		}

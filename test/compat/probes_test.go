@@ -134,7 +134,8 @@ func (u *user) noteKeys(path string, value any) {
 		}
 	case nil:
 	default:
-		if u.note("%s %T", path, value); strings.HasSuffix(path, ".rules[].id") {
+		u.note("%s %T", path, value)
+		if strings.HasSuffix(path, ".rules[].id") {
 			u.note("check rule: %s", value)
 		}
 	}
@@ -167,7 +168,8 @@ func (u *user) probeChart() {
 
 // noteFields notes each field's type and choices, and whether it may be left out.
 func (u *user) noteFields(path string, schema *apiextensionsv1.JSONSchemaProps, optional bool) {
-	if u.note("%s", strings.TrimSpace(path+" "+schema.Type)); optional {
+	u.note("%s", strings.TrimSpace(path+" "+schema.Type))
+	if optional {
 		u.note("%s is optional", path)
 	}
 	for _, choice := range schema.Enum {

@@ -147,7 +147,8 @@ func (u *user) keeps(file string) {
 	frozen, err := os.ReadFile(file)
 	must(u.t, err)
 	for name := range strings.Lines(string(frozen)) {
-		if name = strings.TrimSpace(name); !u.names[name] {
+		name = strings.TrimSpace(name)
+		if !u.names[name] {
 			u.t.Errorf("lost since the release: %s", name)
 		}
 	}

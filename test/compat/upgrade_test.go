@@ -42,7 +42,8 @@ func testUpgrade(t *testing.T, release string) {
 	must(t, err)
 	t.Cleanup(func() { must(t, cluster.Stop()) })
 	server, err := discovery.NewDiscoveryClientForConfigOrDie(cluster.Config).ServerVersion()
-	if must(t, err); version.MustParseGeneric(server.GitVersion).Minor() < 33 {
+	must(t, err)
+	if version.MustParseGeneric(server.GitVersion).Minor() < 33 {
 		t.Skip("needs Kubernetes 1.33")
 	}
 	s, upgraded := stage{cluster, t}, newUser(t, current, cluster.Kubeconfig)

@@ -67,7 +67,8 @@ func columnsAndDefaults(s *space) {
 	if !slices.Equal(names[:6], []string{"Name", "Mode", "CPU", "Memory", "Replicas", "Ready"}) || table.Rows[0].Cells[1] != "Recommend" {
 		s.t.Errorf("columns %v, first row %v", names, table.Rows[0].Cells)
 	}
-	if _, names = tableOf("autoscaling.k8s.io", "verticalpodautoscalers"); !slices.Equal(names[:5], []string{"Name", "Mode", "CPU", "Mem", "Provided"}) {
+	_, names = tableOf("autoscaling.k8s.io", "verticalpodautoscalers")
+	if !slices.Equal(names[:5], []string{"Name", "Mode", "CPU", "Mem", "Provided"}) {
 		s.t.Errorf("a VPA's columns are %v", names)
 	}
 }

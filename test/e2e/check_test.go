@@ -75,7 +75,8 @@ func (s *space) checkCreate(manifest string, remember bool) *unstructured.Unstru
 	o := &unstructured.Unstructured{}
 	must(s.t, err)
 	must(s.t, o.UnmarshalJSON(content))
-	if o.SetNamespace(s.name); remember {
+	o.SetNamespace(s.name)
+	if remember {
 		o.SetAnnotations(map[string]string{"kubectl.kubernetes.io/last-applied-configuration": string(content)})
 	}
 	eventually(s.t, func() error { return s.Client.Create(s.t.Context(), o) })

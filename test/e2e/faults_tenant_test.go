@@ -130,7 +130,8 @@ func realInstallsAreNoticed(w *world, t *testing.T) {
 		await("||false")
 		s := w.space(t, c.namespace)
 		s.grant(c.grantedIn, "default", c.rule)
-		if s.barePod("real", c.pod); c.lease != "" {
+		s.barePod("real", c.pod)
+		if c.lease != "" {
 			s.lease(c.lease, c.holder)
 		}
 		await(c.want)

@@ -172,7 +172,8 @@ func anyEditsEndAsAFreshCreate(s *space) {
 	}
 	s.cycles(s.t, 2)
 	writes := s.hpaWrites()
-	if s.cycles(s.t, 10); s.hpaWrites() != writes {
+	s.cycles(s.t, 10)
+	if s.hpaWrites() != writes {
 		s.t.Error("further cycles wrote to an HPA")
 	}
 }
@@ -254,7 +255,8 @@ func handoverFromACollector(s *space) {
 	}
 	generation := collector.GetGeneration()
 	s.cycles(s.t, 15)
-	if must(s.t, s.get("otel", collector)); collector.GetGeneration() != generation {
+	must(s.t, s.get("otel", collector))
+	if collector.GetGeneration() != generation {
 		s.t.Errorf("the collector was scaled: %v", collector.Object["spec"])
 	}
 }

@@ -60,7 +60,8 @@ func (in installation) selftestPasses() {
 // selftestCleansUp gives the scratch pod no load, so that the first step never ends.
 func (in installation) selftestCleansUp() {
 	output, exit := in.selftest(nil, "--timeout=1s")
-	if in.says(output, "FAIL  A pod that outgrows"); exit != 1 {
+	in.says(output, "FAIL  A pod that outgrows")
+	if exit != 1 {
 		in.t.Errorf("a failed step exits with %d", exit)
 	}
 	output, _ = in.selftest(func(_ string, process *os.Process) { must(in.t, process.Signal(os.Interrupt)) })

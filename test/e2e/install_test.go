@@ -180,7 +180,8 @@ func (in installation) applyAgain() {
 		in.t.Errorf("installing again changed something:\n%s", output)
 	}
 	must(in.t, in.Apply(in.t.Context(), "", in.snug(in.t, "install", installImage, "--export")))
-	if must(in.t, read()); secret.ResourceVersion+" "+webhook.ResourceVersion != before || len(webhook.Webhooks[0].ClientConfig.CABundle) == 0 {
+	must(in.t, read())
+	if secret.ResourceVersion+" "+webhook.ResourceVersion != before || len(webhook.Webhooks[0].ClientConfig.CABundle) == 0 {
 		in.t.Errorf("applying again touched the certificate or the webhook: %+v", webhook)
 	}
 }

@@ -333,7 +333,8 @@ func TestARestartMidRolloutCausesNoBurst(t *testing.T) {
 		ready := 0
 		for i := range workloads {
 			for _, pod := range s.pods(fmt.Sprint("app", i)) {
-				if seen[pod.UID] = true; isReady(&pod) == nil {
+				seen[pod.UID] = true
+				if isReady(&pod) == nil {
 					ready++
 				}
 			}

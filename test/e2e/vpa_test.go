@@ -92,7 +92,8 @@ func vpaMode(mode string, changesRunning, evicts, sizesNew bool) func(*space) {
 		if left := s.survivors(before); (left == 0) != evicts {
 			s.t.Errorf("%d of the pods are left", left)
 		}
-		if s.deletePods(); !sizesNew {
+		s.deletePods()
+		if !sizesNew {
 			sized = []podCheck{isReady, asTemplate}
 		}
 		s.awaitPods("web", 2, sized...)
@@ -266,7 +267,8 @@ func TestUnderAnotherNameSnugOnlyRecommends(t *testing.T) {
 	})
 	s.podsStay("web", 2, asTemplate)
 	var other vpav1.VerticalPodAutoscaler
-	if must(t, s.get("other", &other)); len(other.Status.Conditions) > 0 {
+	must(t, s.get("other", &other))
+	if len(other.Status.Conditions) > 0 {
 		t.Errorf("snug wrote to another recommender's VPA: %+v", other.Status)
 	}
 

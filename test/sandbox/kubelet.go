@@ -69,7 +69,8 @@ func (k *kubelet) step(load func(container string) Load) {
 	ready := true
 	for _, c := range containersOf(k.pod) {
 		wants := load(c.spec.Name)
-		if k.run(c, wants); finished(k.pod) {
+		k.run(c, wants)
+		if finished(k.pod) {
 			return
 		}
 		c.status.Ready = c.status.State.Running != nil && c.shown().Request[compute.CPU] >= wants.UnreadyBelow
@@ -127,7 +128,8 @@ func (k *kubelet) run(c container, wants Load) {
 }
 
 func (k *kubelet) crash(c container, reason string) {
-	if k.kill(c, reason); k.pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
+	k.kill(c, reason)
+	if k.pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
 		c.status.State, c.status.LastTerminationState = c.status.LastTerminationState, corev1.ContainerState{}
 		k.finish(corev1.PodFailed)
 	}
@@ -160,7 +162,8 @@ func (k *kubelet) finish(phase corev1.PodPhase) {
 	k.pod.Status.Phase = phase
 	setCondition(k.pod, corev1.PodReady, false, "PodCompleted", k.now)
 	for _, c := range containersOf(k.pod) {
-		if c.status.Ready = false; c.status.State.Terminated == nil {
+		c.status.Ready = false
+		if c.status.State.Terminated == nil {
 			c.status.State = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "Completed", FinishedAt: k.stamp()}}
 		}
 	}

@@ -164,7 +164,8 @@ func (n *Nodes) sync(ctx context.Context, now time.Time) {
 			_ = api.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: &metav1.Preconditions{UID: &pod.UID}})
 		case finished(pod):
 		case name == "":
-			if name = pick(pod, nodes, free); name != "" {
+			name = pick(pod, nodes, free)
+			if name != "" {
 				free[name] = minus(free[name], requested(pod))
 				_ = api.Bind(ctx, &corev1.Binding{ObjectMeta: pod.ObjectMeta, Target: corev1.ObjectReference{Kind: "Node", Name: name}}, metav1.CreateOptions{})
 				continue

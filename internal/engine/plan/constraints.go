@@ -138,7 +138,8 @@ func asWritten(pod *workload.Pod, sizes []compute.Size) []compute.Size {
 			case c.Written.ZeroLimit[r]:
 				size.Limit[r] = 1 // the least that reads as a limit
 			case c.Written.RoundedLimit[r] && size.Limit[r] > 1:
-				if size.Limit[r]--; size.Request[r] == c.Spec.Request[r] {
+				size.Limit[r]--
+				if size.Request[r] == c.Spec.Request[r] {
 					size.Request[r] = min(size.Request[r], size.Limit[r])
 				}
 			case c.Written.RoundedLimit[r] && size.Request[r] != c.Spec.Request[r]:

@@ -52,7 +52,8 @@ func (f *Fitting) desired(pod *workload.Pod, c *workload.Container, r compute.Re
 	}
 	if f.OnlyRaise || f.KeepRequests[r] {
 		d.request = max(d.request, c.Spec.Request[r])
-		if d.limit = max(d.limit, c.Spec.Limit[r]); c.Spec.Limit[r] == 0 {
+		d.limit = max(d.limit, c.Spec.Limit[r])
+		if c.Spec.Limit[r] == 0 {
 			d.limit = 0
 		}
 	}
@@ -103,7 +104,8 @@ func (d *desired) setLimit(c *workload.Container, r compute.Resource, rule polic
 		}
 		d.request = d.limit
 	case kind == snugv1.LimitProportional && c.Original.Request[r] != 0:
-		if d.limit = template; d.request != c.Original.Request[r] {
+		d.limit = template
+		if d.request != c.Original.Request[r] {
 			d.limit = r.RoundUp(compute.Scale(d.request, float64(template)/float64(c.Original.Request[r])))
 		}
 		d.limit = max(d.limit, min(needed, compute.OrUnbounded(rule.Max)))

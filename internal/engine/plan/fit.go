@@ -142,7 +142,8 @@ func (a *validator) advance(sizes []compute.Size, i int, r compute.Resource, des
 		share := (low + high) / 2
 		sizes[i].Request[r] = between(round, from.Request[r], desired.Request[r], share)
 		// Part of the way from no limit is still none.
-		if sizes[i].Limit[r] = 0; from.Limit[r] != 0 {
+		sizes[i].Limit[r] = 0
+		if from.Limit[r] != 0 {
 			sizes[i].Limit[r] = between(round, from.Limit[r], desired.Limit[r], share)
 		}
 		if a.broken(sizes) == nil {

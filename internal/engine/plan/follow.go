@@ -86,7 +86,8 @@ func (p *planner) watchFollowing() {
 	if p.Now.Sub(reserve.DeferredAt) >= time.Hour && slices.ContainsFunc(p.live, p.riseDeferred) {
 		reserve.DeferredAt = p.Now
 	}
-	if reserve.DaysLeft = reserveDays - int(p.Now.Sub(reserve.DeferredAt)/(24*time.Hour)); reserve.DaysLeft <= 0 {
+	reserve.DaysLeft = reserveDays - int(p.Now.Sub(reserve.DeferredAt)/(24*time.Hour))
+	if reserve.DaysLeft <= 0 {
 		*reserve = CPUReserve{}
 	}
 }

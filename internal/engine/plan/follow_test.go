@@ -93,7 +93,8 @@ func TestWhereFollowIsUnsafeItSizesAsSteadyAndSaysWhy(t *testing.T) {
 			f := following(snugv1.ModeInPlaceOrRecreate, size(700, 0, 200, 0))
 			setUp(f, f.Pods[0])
 			f.follow(200, 60)
-			if f.expect(t, plan.NotFollowing); !strings.Contains(f.holds[0].Message, why) {
+			f.expect(t, plan.NotFollowing)
+			if !strings.Contains(f.holds[0].Message, why) {
 				t.Errorf("the hold says %q", f.holds[0].Message)
 			}
 		})

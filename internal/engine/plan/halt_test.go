@@ -14,7 +14,8 @@ func TestAPauseSaysWhatANewPodWouldLose(t *testing.T) {
 	f := newFleet(snugv1.ModeInPlace, 1, size(800, 0, 100, 100))
 	f.run(60)
 	f.Halt = plan.Holdf(plan.Paused, "paused")
-	if f.run(1); len(f.holds) != 2 || !strings.Contains(f.holds[1].Message, "(app: memory request 200Mi -> 100Mi, memory limit 200Mi -> 100Mi)") {
+	f.run(1)
+	if len(f.holds) != 2 || !strings.Contains(f.holds[1].Message, "(app: memory request 200Mi -> 100Mi, memory limit 200Mi -> 100Mi)") {
 		t.Errorf("the holds are %+v", f.holds)
 	}
 }

@@ -25,7 +25,8 @@ func TestTroubleFromBeforeAPodTookTheStepIsNotBlamedOnIt(t *testing.T) {
 			f.expect(t, plan.Settling, "0 Resize 1 to 200m", "11 Resize 1 to 200m", "12 Resize 1 to 200m")
 
 			trouble(f.Pods[0], f.Now)
-			if f.run(1); !f.holds.Has(plan.RolledBack) {
+			f.run(1)
+			if !f.holds.Has(plan.RolledBack) {
 				t.Errorf("the same trouble after the step leaves %+v", f.holds)
 			}
 		})
@@ -40,7 +41,8 @@ func TestAPodThatOnlyMissedARaiseHasNotTakenTheStep(t *testing.T) {
 		f.recommend(raised[compute.CPU]/2, raised[compute.Memory], "")
 		f.run(2)
 		f.Pods[0].Containers[0].LastExit = f.Now
-		if f.run(2); f.State.Step == nil || f.holds.Has(plan.RolledBack) {
+		f.run(2)
+		if f.State.Step == nil || f.holds.Has(plan.RolledBack) {
 			t.Errorf("after a raise %s: %+v", name, f.holds)
 		}
 	}
@@ -60,7 +62,8 @@ func TestAPodThatDiesOfTheStepTakesItBack(t *testing.T) {
 			dead.Finished = true
 			die(dead, f.Now)
 			f.Pods, f.Died = slices.Delete(f.Pods, victim, victim+1), []*workload.Pod{dead}
-			if f.run(10); f.holds.Has(plan.RolledBack) != takenBack || takenBack && (len(f.log) > 1 || !strings.Contains(f.holds[0].Message, cause)) {
+			f.run(10)
+			if f.holds.Has(plan.RolledBack) != takenBack || takenBack && (len(f.log) > 1 || !strings.Contains(f.holds[0].Message, cause)) {
 				t.Errorf("pod %d %s: %v, holds %+v", victim, cause, f.log, f.holds)
 			}
 		}
@@ -79,7 +82,8 @@ func TestATrialWhosePodIsGoneStartsAgain(t *testing.T) {
 func blueGreen(mode snugv1.Mode, replicas int) *fleet {
 	f := newFleet(mode, 2*replicas, size(400, 0, 200, 0))
 	for i, pod := range f.Pods {
-		if pod.Owner = "active"; i >= replicas {
+		pod.Owner = "active"
+		if i >= replicas {
 			pod.Owner, pod.Created = "preview", pod.Created.Add(time.Minute)
 		}
 	}
@@ -105,7 +109,8 @@ func TestAPreviewDoesNotStandInForThePodsThatServe(t *testing.T) {
 	f.Pods[0].Ready, f.Pods[0].DoNotDisrupt.Annotation = false, "mark"
 	serving := f.Pods[1]
 	f.Pods[2].DoNotDisrupt.Annotation, f.Pods[3].DoNotDisrupt.Annotation = "mark", "mark"
-	if f.run(5); !slices.Contains(f.Pods, serving) {
+	f.run(5)
+	if !slices.Contains(f.Pods, serving) {
 		t.Error("the last pod that served was evicted")
 	}
 }

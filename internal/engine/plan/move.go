@@ -43,7 +43,8 @@ func (p *planner) movePods() {
 				continue
 			}
 		}
-		if p.add(choice.Move); shrinks {
+		p.add(choice.Move)
+		if shrinks {
 			allowance--
 		}
 	}

@@ -44,7 +44,8 @@ func (s *State) inheritOriginals(pod *workload.Pod) {
 func (s *State) rememberOriginals(pod *workload.Pod) {
 	sizes, guessed := map[string]compute.Size{}, []string(nil)
 	for _, c := range pod.Containers {
-		if sizes[c.Name] = c.Original; !pod.OriginalKnown {
+		sizes[c.Name] = c.Original
+		if !pod.OriginalKnown {
 			guessed = append(guessed, c.Name)
 		}
 	}
@@ -53,7 +54,8 @@ func (s *State) rememberOriginals(pod *workload.Pod) {
 
 func (s *State) setOriginals(revision string, sizes map[string]compute.Size, guessed []string) {
 	put(&s.Originals, revision, sizes)
-	if delete(s.Guessed, revision); len(guessed) > 0 {
+	delete(s.Guessed, revision)
+	if len(guessed) > 0 {
 		put(&s.Guessed, revision, guessed)
 	}
 }

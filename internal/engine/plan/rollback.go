@@ -18,7 +18,8 @@ const longestBackoff = 14 * 24 * time.Hour
 // regression says what has gone wrong in a pod since it took the step, if anything has.
 func (p *planner) regression() string {
 	for _, pod := range slices.Concat(p.Died, p.live) {
-		if pod = p.State.withOriginals(pod); p.lastTrouble(pod).IsZero() || !p.tookStep(pod) {
+		pod = p.State.withOriginals(pod)
+		if p.lastTrouble(pod).IsZero() || !p.tookStep(pod) {
 			continue
 		}
 		if regression := p.regressionIn(pod); regression != "" {

@@ -76,7 +76,8 @@ func (p *planner) noteQuotaShare() {
 	if len(p.live) == 0 {
 		return
 	}
-	if p.State.QuotaShare = nil; p.Constraints.Quota == nil {
+	p.State.QuotaShare = nil
+	if p.Constraints.Quota == nil {
 		return
 	}
 	fitting := Fitting{Policy: &p.Policy, Targets: p.State.Applied, Constraints: p.shared}

@@ -34,7 +34,8 @@ func (s *State) Refuse(pod *workload.Pod, sizes []compute.Size, why Hold, now ti
 		refusal.Until = now.Add(infeasibleFor)
 		tried, earlier := changedResources(actualSizes(pod), sizes), s.Refusals[pod.UID]
 		for r := range tried {
-			if refusal.Alone[r] = earlier.Alone[r] || tried[r] && !tried[1-r]; !tried[r] && earlier.Alone[r] {
+			refusal.Alone[r] = earlier.Alone[r] || tried[r] && !tried[1-r]
+			if !tried[r] && earlier.Alone[r] {
 				refusal.Request[r] = earlier.Request[r]
 			}
 		}

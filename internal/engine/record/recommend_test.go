@@ -134,7 +134,8 @@ func TestFollowOnlyAddsToWhatSteadyRecommends(t *testing.T) {
 		}
 		got := follow.Recommendations["app"]
 		follows := got.Following.Request != 0
-		if got.Following = (sizing.Following{}); follows != tc.follows || got != steady.Recommendations["app"] {
+		got.Following = (sizing.Following{})
+		if follows != tc.follows || got != steady.Recommendations["app"] {
 			t.Errorf("%s: %+v against %+v", name, follow.Recommendations["app"], steady.Recommendations["app"])
 		}
 	}
@@ -159,7 +160,8 @@ func TestAnHPADividesByAPodsOwnRequest(t *testing.T) {
 		for _, pod := range s.pods {
 			pod.PodLevel.Request = tc.podLevel
 		}
-		if s.recommend(); s.Recommendations["app"].Reason[tc.metric.Resource].Basis != tc.want {
+		s.recommend()
+		if s.Recommendations["app"].Reason[tc.metric.Resource].Basis != tc.want {
 			t.Errorf("%s: got %+v, want %s", name, s.Recommendations["app"], tc.want)
 		}
 	}
@@ -173,7 +175,8 @@ func TestAdviceOnMaxReplicasGoesByAPodsOwnRequest(t *testing.T) {
 		for _, pod := range s.pods {
 			pod.PodLevel.Request[compute.CPU] = request
 		}
-		if s.recommend(); (s.Advice != "") != wanted {
+		s.recommend()
+		if (s.Advice != "") != wanted {
 			t.Errorf("at %dm, the advice is %q", request, s.Advice)
 		}
 	}
@@ -190,7 +193,8 @@ func TestNoiseDoesNotMakeAYoungRecommendationFlutter(t *testing.T) {
 			for minute := range 33 {
 				before := maps.Clone(s.Recommendations)
 				s.sample(time.Minute)
-				if s.recommend(); minute >= 3 && !maps.Equal(before, s.Recommendations) {
+				s.recommend()
+				if minute >= 3 && !maps.Equal(before, s.Recommendations) {
 					changes++
 				}
 			}
@@ -209,7 +213,8 @@ func TestTheTurnOfTheHourDoesNotMoveAYoungRecommendation(t *testing.T) {
 			for minute := range 10 {
 				before := maps.Clone(s.Recommendations)
 				s.sample(time.Minute)
-				if s.recommend(); minute >= 7 && !maps.Equal(before, s.Recommendations) {
+				s.recommend()
+				if minute >= 7 && !maps.Equal(before, s.Recommendations) {
 					changes++
 				}
 			}

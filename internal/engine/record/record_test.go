@@ -98,10 +98,12 @@ func TestAContainerThatLeftIsForgottenOnlyOnceItIsOld(t *testing.T) {
 	r := example()
 	*r.History("gone") = *r.History("app")
 	last := r.History("app").Last()
-	if r.Prune(last); len(r.Histories) != 2 {
+	r.Prune(last)
+	if len(r.Histories) != 2 {
 		t.Error("a recent container was dropped")
 	}
-	if r.Prune(last.Add(time.Second)); len(r.Histories) != 1 || r.Histories["app"] == nil {
+	r.Prune(last.Add(time.Second))
+	if len(r.Histories) != 1 || r.Histories["app"] == nil {
 		t.Errorf("left: %v", r.Histories)
 	}
 }

@@ -28,7 +28,8 @@ func (v *cpuVotes) add(level usage.Level, covered time.Duration) {
 func (v *cpuVotes) busy() int64 {
 	busy := v.highest
 	for above := int32(busyShare * float64(v.total)); busy > 0; busy-- {
-		if above -= v.seconds[busy]; above < 0 {
+		above -= v.seconds[busy]
+		if above < 0 {
 			break
 		}
 	}
@@ -44,7 +45,8 @@ func hotUse(history *usage.History) int64 {
 			hour.CPUP90 = 0
 		}
 		votes.add(hour.CPUP90, hour.Covered)
-		if covered += hour.Covered; covered >= cpuWindow {
+		covered += hour.Covered
+		if covered >= cpuWindow {
 			break
 		}
 	}

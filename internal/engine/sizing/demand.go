@@ -46,7 +46,8 @@ func demandOf(histories []*usage.History) demand {
 		var covered time.Duration
 		var podPeak usage.Level
 		for age, hour := range history.Hours() {
-			if age += behind; age >= usage.HoursKept || covered >= demandWindow {
+			age += behind
+			if age >= usage.HoursKept || covered >= demandWindow {
 				break
 			}
 			if hour.Replicas == 0 {

@@ -65,7 +65,8 @@ func TestFollowAnswersASurgeInMinutesAndHoldsItOverTheTurnOfTheHour(t *testing.T
 				round.Samples = append(round.Samples, usage.Sample{Cores: cores, Bytes: mi})
 			}
 			h.Add(round)
-			if following = new(Follower).Follow(h, len(pods), following); minute >= 49 && following.Request < 2000 {
+			following = new(Follower).Follow(h, len(pods), following)
+			if minute >= 49 && following.Request < 2000 {
 				t.Fatalf("%s, in minute %d: %+v", name, minute, following)
 			}
 		}
@@ -83,7 +84,8 @@ func TestFollowHoldsASurgeThatNewPodsTakeOver(t *testing.T) {
 			samples[0].Cores, samples[1].Cores = 2, 2
 		}
 		h.Add(usage.Round{Time: at(2*day + minute*time.Minute), Span: time.Minute, Samples: samples})
-		if following = new(Follower).Follow(h, len(samples), following); minute >= 25 && following.Request < 2000 {
+		following = new(Follower).Follow(h, len(samples), following)
+		if minute >= 25 && following.Request < 2000 {
 			t.Fatalf("in minute %d: %+v", minute, following)
 		}
 	}
@@ -145,7 +147,8 @@ func (a *asATrace) Next(round usage.Round) compute.Amounts {
 	for _, sample := range round.Samples {
 		a.cores, a.samples = a.cores+sample.Cores, a.samples+1
 	}
-	if a.minutes++; a.minutes == 5 {
+	a.minutes++
+	if a.minutes == 5 {
 		mean := usage.Round{Time: round.Time, Span: step, Samples: []usage.Sample{{Cores: a.cores / float64(a.samples), Bytes: 100 * mi}}}
 		*a = asATrace{Strategy: a.Strategy, inForce: a.Strategy.Next(mean)}
 	}

@@ -61,7 +61,8 @@ func (f *follow) Next(round usage.Round) compute.Amounts {
 	if goal < f.applied && round.Time.Sub(f.stepped) >= stepEvery {
 		f.applied, f.stepped = compute.CPU.RoundUp(f.applied/2), round.Time
 	}
-	if f.applied = max(f.applied, goal); f.applied > f.cpu || round.Time.Sub(f.stepped) >= stepEvery/2 {
+	f.applied = max(f.applied, goal)
+	if f.applied > f.cpu || round.Time.Sub(f.stepped) >= stepEvery/2 {
 		f.cpu = f.applied
 	}
 	request[compute.CPU] = f.cpu

@@ -73,7 +73,8 @@ func (h HPA) Replay(totals []Total, strategy Strategy, start int64, warmUp time.
 		if age := total.Time.Sub(totals[0].Time); age >= warmUp {
 			scorer.addTotal(total, int(age/(24*time.Hour)), inForce, replicas, replicas == h.MaxReplicas, inForce[compute.CPU] != before[compute.CPU])
 		}
-		if before, inForce = inForce, strategy.Next(round); inForce[compute.CPU] != before[compute.CPU] {
+		before, inForce = inForce, strategy.Next(round)
+		if inForce[compute.CPU] != before[compute.CPU] {
 			if len(changes) == 1 && total.Time.Equal(changes[0].Time) {
 				changes = nil
 			}

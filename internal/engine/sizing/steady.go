@@ -87,7 +87,8 @@ func recentUse(history *usage.History, young bool) (busyCPU, peakMemory int64) {
 			votes.add(hour.CPUP90, hour.Covered)
 		}
 		peak = max(peak, hour.MemoryPeak)
-		if covered += hour.Covered; covered >= memoryWindow {
+		covered += hour.Covered
+		if covered >= memoryWindow {
 			break
 		}
 	}
@@ -107,7 +108,8 @@ func unloadedNeed(history *usage.History, target float64) (unloaded, need int64)
 		if hour.Covered >= 30*time.Minute || covered == 0 {
 			lowest = min(lowest, hour.MemoryPeak)
 		}
-		if covered += hour.Covered; covered >= 24*time.Hour {
+		covered += hour.Covered
+		if covered >= 24*time.Hour {
 			break
 		}
 	}

@@ -51,7 +51,8 @@ func (f *Findings) statusOf(w *Workload) snugv1.WorkloadStatus {
 		status.ScaleTarget = new(refTo(target))
 	}
 	source, err := w.Chain.Source()
-	if status.Source = source.String(); err != nil {
+	status.Source = source.String()
+	if err != nil {
 		status.Source = "unknown: " + err.Error()
 	}
 	for i := range w.Goals {

@@ -40,10 +40,12 @@ func TestAStatusIsWrittenForItsGenerationOnlyWhereTheCRDKeepsOne(t *testing.T) {
 	vpa := &vpav1.VerticalPodAutoscaler{}
 	vpa.Generation = 1
 	vpa.Status = *f.OfVPA(vpa, nil)
-	if vpa.Generation++; f.OfVPA(vpa, nil) == nil {
+	vpa.Generation++
+	if f.OfVPA(vpa, nil) == nil {
 		t.Error("a new generation is not observed")
 	}
-	if vpa.Status = WithoutGenerations(vpa.Status); f.OfVPA(vpa, nil) != nil {
+	vpa.Status = WithoutGenerations(vpa.Status)
+	if f.OfVPA(vpa, nil) != nil {
 		t.Error("a status that can't hold a generation is written again")
 	}
 }

@@ -121,7 +121,8 @@ func (a *autoscaler) readSnugs() error {
 	a.minField, a.maxField, a.metricsField = "spec.horizontal.minReplicas", "spec.horizontal.maxReplicas", "spec.horizontal"
 	var asked snugv1.Autoscaler
 	err := decode(a.spec, &asked.Spec)
-	if a.binding = new(policy.OfAutoscaler(&asked)); asked.Spec.Horizontal != nil {
+	a.binding = new(policy.OfAutoscaler(&asked))
+	if asked.Spec.Horizontal != nil {
 		a.hpa = new(horizontal.Spec(asked.Spec.Horizontal, workload.Link{}))
 	}
 	return err
@@ -159,7 +160,8 @@ func (v *inventory) makerOfHPA(hpa *item) *item {
 
 // aim finds the target and its owner.
 func (v *inventory) aim(a *autoscaler) {
-	if a.target = v.find(a.named, a.item); a.target != nil {
+	a.target = v.find(a.named, a.item)
+	if a.target != nil {
 		a.named, a.targetOwner = a.target.ref, a.target.owner
 	} else if v.MakerOf != nil {
 		a.targetOwner, _ = v.MakerOf(a.named)

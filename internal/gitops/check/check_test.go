@@ -223,7 +223,8 @@ func TestRules(t *testing.T) {
 				t.Errorf("got %q, want %q and the words %q, in %v", got, c.want, c.says, findings)
 			}
 			for _, f := range findings {
-				if fired[f.Rule] = true; f.Line == 0 || f.Message == "" || f.Fix == "" {
+				fired[f.Rule] = true
+				if f.Line == 0 || f.Message == "" || f.Fix == "" {
 					t.Errorf("%+v is incomplete", f)
 				}
 			}

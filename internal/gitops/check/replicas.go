@@ -106,7 +106,10 @@ func (c *checker) metricOrder(it *item) {
 	for i, metric := range untyped.Objects(it.spec, "metrics") {
 		if untyped.Text(metric, "resource", "name") == "cpu" && untyped.Has(metric, "resource", "target", "averageUtilization") {
 			cpu = append(cpu, nameOfMetric(metric))
-		} else if others = append(others, nameOfMetric(metric)); len(cpu) > 0 && misplaced < 0 {
+			continue
+		}
+		others = append(others, nameOfMetric(metric))
+		if len(cpu) > 0 && misplaced < 0 {
 			misplaced = i - len(cpu)
 		}
 	}

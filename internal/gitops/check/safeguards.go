@@ -47,7 +47,8 @@ func Safeguards(objects []manifest.Object) (all []Safeguard) {
 		default:
 			continue
 		}
-		if s.Target = target.named; s.LimitRange == nil {
+		s.Target = target.named
+		if s.LimitRange == nil {
 			s.read(autoscalerOf(it))
 		}
 		s.Err = it.err
@@ -60,7 +61,8 @@ func (s *Safeguard) read(a *autoscaler) {
 	if a == nil {
 		return
 	}
-	if s.Target, s.Binding = a.named, a.binding; a.hpa != nil {
+	s.Target, s.Binding = a.named, a.binding
+	if a.hpa != nil {
 		s.Scaler = a.utilization()
 	}
 	// A VPA's labels and annotations count too.

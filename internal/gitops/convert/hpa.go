@@ -88,7 +88,8 @@ func takeBehavior(o *unstructured.Unstructured) error {
 	if err := readAnnotation(o, "behavior", &behavior); err != nil {
 		return err
 	}
-	if tidy(behavior); len(behavior) > 0 {
+	tidy(behavior)
+	if len(behavior) > 0 {
 		fill(untyped.At[fields](o.Object, "spec"), "behavior", behavior)
 	}
 	annotations := untyped.At[fields](o.Object, "metadata", "annotations")

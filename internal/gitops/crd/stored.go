@@ -35,7 +35,8 @@ func stored(ctx context.Context, api client.Client, d *definition, version strin
 					return
 				}
 			}
-			if next = page.GetContinue(); next == "" {
+			next = page.GetContinue()
+			if next == "" {
 				return
 			}
 		}

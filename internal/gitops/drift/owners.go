@@ -141,7 +141,8 @@ func (c claim) dropMetadata() {
 		if len(below) == 0 || !strings.HasPrefix(key, "f:") {
 			continue
 		}
-		if below.dropMetadata(); len(below) == 0 {
+		below.dropMetadata()
+		if len(below) == 0 {
 			delete(c, key)
 		}
 	}

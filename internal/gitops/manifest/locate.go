@@ -80,7 +80,8 @@ func (s *Set) OwnersOf(owners []workload.Ref) []workload.Ref {
 			all = append(all, workload.Ref{Group: o.Group, Kind: o.Kind, Namespace: owners[0].Namespace, Name: o.Name})
 		}
 	}
-	if add(s.named(owners[0])); all == nil {
+	add(s.named(owners[0]))
+	if all == nil {
 		all = slices.Clone(owners)
 		add(s.makersOf(owners[0]))
 	}

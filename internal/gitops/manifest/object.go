@@ -74,7 +74,8 @@ func (f *file) objects() (objects []object, incomplete []int, _ error) {
 			return nil, nil, f.errorAt(root.node.Line, fmt.Errorf("kubectl can't read this document: %s; correct it", cause))
 		}
 		found := objectsAt(root, value, "", "")
-		if objects = append(objects, found...); len(found) == 0 && meant {
+		objects = append(objects, found...)
+		if len(found) == 0 && meant {
 			incomplete = append(incomplete, root.node.Line)
 		}
 	}

@@ -104,7 +104,8 @@ func TestWhatIsReadThroughAConversionIsNotEdited(t *testing.T) {
 	stream := `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"web"},"spec":{"containers":[{"name":"app"}]}} {}`
 	for words, text := range map[string]string{"UTF-16": utf16, "stream of JSON": stream} {
 		edited, notes := editText(t, text, app(size(250, 64, 0, 0)))
-		if wantNote(t, notes, words); edited != text {
+		wantNote(t, notes, words)
+		if edited != text {
 			t.Errorf("it became %q", edited)
 		}
 	}

@@ -160,7 +160,8 @@ func (c *checker) size(n *yaml.Node, depth int) (int, error) {
 		if !closed {
 			return 0, c.file.errorAt(n.Line, fmt.Errorf("the anchor &%s contains itself; remove this alias", n.Value))
 		}
-		if c.expanded += size; c.expanded > maxAliasedNodes {
+		c.expanded += size
+		if c.expanded > maxAliasedNodes {
 			return 0, c.file.errorAt(n.Line, fmt.Errorf("aliases expand to more than %d values; use fewer", maxAliasedNodes))
 		}
 		c.file.aliased[n.Alias] = true

@@ -94,7 +94,8 @@ func (t table) guessSources(changes []Change) map[workload.Ref]workload.Ref {
 func (t table) patchTarget(change Change) (ref workload.Ref, apiVersion string, path fieldPath, err error) {
 	for _, owner := range slices.Backward(change.Owners) {
 		sources := t.sourcesFor(owner)
-		if path = usualPath(sources, change.Container, change.Role); path == nil {
+		path = usualPath(sources, change.Container, change.Role)
+		if path == nil {
 			continue
 		}
 		ref = workload.RefTo(owner.Namespace, sources[0].APIVersion, owner.Kind, owner.Name)
@@ -151,7 +152,8 @@ func (c *patchedContainer) size() (most compute.Size) {
 			continue
 		}
 		// A limit beyond counting stays as it is written.
-		if most.Request[r] = request; limit != 0 && limit < compute.Unbounded {
+		most.Request[r] = request
+		if limit != 0 && limit < compute.Unbounded {
 			most.Limit[r] = max(limit, stayingLimit, request)
 		}
 	}

@@ -35,7 +35,8 @@ func (p *fieldPath) UnmarshalJSON(data []byte) error {
 // follow fails where a list lacks the item. Keys that are missing are left to the cursor.
 func (p fieldPath) follow(c cursor, container string) (cursor, bool) {
 	for _, s := range p {
-		if c = c.key(s.key); s.field == "" {
+		c = c.key(s.key)
+		if s.field == "" {
 			continue
 		}
 		items := c.items()
@@ -71,7 +72,8 @@ func (p fieldPath) entersInitContainers() bool {
 func (p fieldPath) spell(container string) string {
 	steps := make([]string, len(p))
 	for i, s := range p {
-		if steps[i] = s.key; s.field != "" {
+		steps[i] = s.key
+		if s.field != "" {
 			steps[i] += "[" + s.field + "=" + s.valueFor(container) + "]"
 		}
 	}

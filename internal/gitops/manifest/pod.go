@@ -37,10 +37,12 @@ func (s *Set) podWith(owners []workload.Ref, containers []string, edited func(va
 		pod.Source = o.content
 		for _, path := range s.table.templatePaths(o.Ref) {
 			spec, listed := path.listed(o.cursor)
-			if names = append(names, listed...); len(listed) == 0 {
+			names = append(names, listed...)
+			if len(listed) == 0 {
 				continue
 			}
-			if pod.Template = true; spec.key("resources").exists() {
+			pod.Template = true
+			if spec.key("resources").exists() {
 				resources, _ := place{{cursor: spec.key("resources")}}.resources(edited)
 				pod.Spec.Resources = &resources
 			}
@@ -91,7 +93,8 @@ func (p place) resources(edited func(value) value) (resources corev1.ResourceReq
 	resources.Requests, resources.Limits = corev1.ResourceList{}, corev1.ResourceList{}
 	for _, r := range compute.Resources() {
 		b, err := p.bounds(r)
-		if unread[r] = err; err != nil {
+		unread[r] = err
+		if err != nil {
 			continue
 		}
 		if request := edited(b.request); request.set {

@@ -134,7 +134,8 @@ func (t text) flowEnd(n *yaml.Node) int {
 		case c == '{' || c == '[':
 			depth++
 		case c == '}' || c == ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return end
 			}
 		case (c == '"' || c == '\'') && end > 0 && strings.IndexByte("{[,:'", t.data[end-1]) >= 0:

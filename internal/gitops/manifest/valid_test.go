@@ -46,7 +46,8 @@ func accepted(t *rapid.T, text string) bool {
 				request = c.Resources.Limits[name]
 			}
 			request.RoundUp(resource.Milli)
-			if sum.Add(request); above(request, c.Resources.Limits, name) || above(c.Resources.Limits[name], pod.Spec.Resources.Limits, name) {
+			sum.Add(request)
+			if above(request, c.Resources.Limits, name) || above(c.Resources.Limits[name], pod.Spec.Resources.Limits, name) {
 				return false
 			}
 		}
@@ -69,7 +70,8 @@ func TestAValidPodStaysValid(t *testing.T) {
 		for i, name := range []string{"app", "other"} {
 			// Most random pairs are invalid from the start.
 			for range 10 {
-				if both[i] = drawResources(t); accepted(t, pod(both[0], cmp.Or(both[1], "{}"))) {
+				both[i] = drawResources(t)
+				if accepted(t, pod(both[0], cmp.Or(both[1], "{}"))) {
 					break
 				}
 				both[i] = "{}"

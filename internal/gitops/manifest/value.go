@@ -57,7 +57,8 @@ func (p place) bounds(r compute.Resource) (bounds, error) {
 func (p place) value(section string, r compute.Resource) (value, error) {
 	var c cursor
 	for _, block := range p {
-		if c = block.key(section).key(r.String()); !c.exists() {
+		c = block.key(section).key(r.String())
+		if !c.exists() {
 			continue
 		}
 		text := spellingOf(c.node)

@@ -35,7 +35,8 @@ func (f *file) leaves() map[string]leaf {
 	leaves := map[string]leaf{}
 	var walk func(n *yaml.Node, address string)
 	walk = func(n *yaml.Node, address string) {
-		switch n = resolve(n); {
+		n = resolve(n)
+		switch {
 		case len(n.Content) == 0:
 			leaves[address] = leaf{n.Tag, n.Value}
 		case n.Kind == yaml.MappingNode:

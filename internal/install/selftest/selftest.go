@@ -126,7 +126,8 @@ func (t *test) take(ctx context.Context, s step) error {
 		}
 		return fault != nil || s.holds(now), nil
 	})
-	switch t.before = now; {
+	t.before = now
+	switch {
 	case fault != nil:
 		t.reportFailure(s, fault)
 		return errKnownFault

@@ -74,7 +74,8 @@ func raiseNotInForce() func(scene) []string {
 		if c.Running || c.Actual.Limit[compute.Memory] <= Appetite || !c.Exit.ForMemory() {
 			return nil
 		}
-		if lastKill = cmp.Or(lastKill, c.LastExit); c.LastExit.Equal(lastKill) {
+		lastKill = cmp.Or(lastKill, c.LastExit)
+		if c.LastExit.Equal(lastKill) {
 			return nil
 		}
 		return []string{

@@ -111,7 +111,8 @@ func TestPrecedence(t *testing.T) {
 	}
 	got := slices.Clone(want)
 	slices.Reverse(got)
-	if slices.SortFunc(got, (*Binding).Compare); !slices.Equal(got, want) {
+	slices.SortFunc(got, (*Binding).Compare)
+	if !slices.Equal(got, want) {
 		t.Errorf("the order is %v", got)
 	}
 }

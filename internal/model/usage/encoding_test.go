@@ -24,7 +24,8 @@ func TestEncodingLosesNothingAndPassesOverNewSections(t *testing.T) {
 		var h History
 		for _, r := range drawRounds(t) {
 			r.Samples = append(r.Samples, Sample{Pod: "leader", Cores: 100}, Sample{Pod: "follower", Cores: 1})
-			if h.Add(r); rapid.Bool().Draw(t, "killed") {
+			h.Add(r)
+			if rapid.Bool().Draw(t, "killed") {
 				h.AddKill(Kill{Time: r.Time, Limit: rapid.Int64Range(0, 4).Draw(t, "limit") << 30, Pod: "leader"})
 			}
 		}
@@ -54,7 +55,8 @@ func TestAHotHourLeavesTheFirstSectionsAsTheyWere(t *testing.T) {
 	}
 	got, want := hoursOf(older)[0], hoursOf(&h)[0]
 	wasHot := want.Hot
-	if want.Hot = false; !wasHot || got != want {
+	want.Hot = false
+	if !wasHot || got != want {
 		t.Errorf("got %+v, want %+v, hot %t", got, want, wasHot)
 	}
 }

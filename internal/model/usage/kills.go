@@ -76,7 +76,8 @@ func (k *kills) knows(second uint32) bool {
 func (k *kills) addIncident(second uint32) {
 	if i := slices.IndexFunc(k.incidents[:], func(known uint32) bool { return known < second }); i >= 0 {
 		copy(k.incidents[i+1:], k.incidents[i:])
-		if k.incidents[i] = second; i == 0 {
+		k.incidents[i] = second
+		if i == 0 {
 			k.pod = 0
 		}
 	}

@@ -31,7 +31,8 @@ func TestMergeKeepsWhatOnlyOneHistoryHas(t *testing.T) {
 func TestMergeDropsAHistoryThatIsMonthsOlder(t *testing.T) {
 	old, live := hourly(0, 14, 4, 8<<30), hourly(90, 91, 1, 1<<30)
 	old.AddRun(RunSampled)
-	if old.Merge(live); *old != *live {
+	old.Merge(live)
+	if *old != *live {
 		t.Errorf("%v covered from %v, with peaks %+v", old.Covered(), old.First(), old.Peaks())
 	}
 }
@@ -49,7 +50,8 @@ func TestMergeCountsNoRunTwice(t *testing.T) {
 		want  int
 	}{"the same": {withRuns(0, 2), 2}, "some of them": {withRuns(1, 2), 2}, "more": {withRuns(0, 5), 5}, "later ones": {withRuns(3, 6), 5}, "none": {&History{}, 2}} {
 		h := withRuns(0, 2)
-		if h.Merge(tc.other); h.Runs().Sampled() != tc.want {
+		h.Merge(tc.other)
+		if h.Runs().Sampled() != tc.want {
 			t.Errorf("%s: %d runs, want %d", name, h.Runs().Sampled(), tc.want)
 		}
 	}
@@ -66,7 +68,8 @@ func TestMergeLosesNothingAndCanBeRepeated(t *testing.T) {
 				whole.AddKill(Kill{Time: r.Time, Limit: 1 << 36})
 			}
 			for _, h := range seenBy {
-				if h.Add(r); killed {
+				h.Add(r)
+				if killed {
 					h.AddKill(Kill{Time: r.Time, Limit: 1 << 36})
 				}
 			}
@@ -85,7 +88,8 @@ func TestMergeLosesNothingAndCanBeRepeated(t *testing.T) {
 		}
 		for _, again := range []*History{&a, &b, new(merged), {}} {
 			twice := merged
-			if twice.Merge(again); twice != merged {
+			twice.Merge(again)
+			if twice != merged {
 				t.Fatal("a second merge changed it")
 			}
 		}

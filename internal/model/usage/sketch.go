@@ -53,7 +53,8 @@ func (s *sketch) quantile(q float32) Level {
 		total += weight
 	}
 	for i, weight := range s.weights[:s.used] {
-		if below += weight; below >= q*total {
+		below += weight
+		if below >= q*total {
 			return s.levels[i]
 		}
 	}

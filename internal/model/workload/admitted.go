@@ -70,7 +70,8 @@ func (p *Pod) readOriginals(pod *corev1.Pod) {
 		if admission.Boosted == nil {
 			continue
 		}
-		if c.BoostedCPU = admission.Boosted.Request[compute.CPU]; c.Spec.Request[compute.CPU] == c.BoostedCPU {
+		c.BoostedCPU = admission.Boosted.Request[compute.CPU]
+		if c.Spec.Request[compute.CPU] == c.BoostedCPU {
 			c.AfterBoost = &admission.Sized
 		}
 	}

@@ -47,7 +47,8 @@ func resizeOf(pod *corev1.Pod) (resize Resize) {
 // readSize takes the kubelet's word that it is done over the sizes that it shows. Where the runtime
 // reports no value, as for a CPU limit under cpuCFSQuota: false, it shows the old one for ever.
 func (c *Container) readSize(status *corev1.ContainerStatus, pod *corev1.Pod) {
-	if c.ReportsSize = status.Resources != nil; !c.ReportsSize {
+	c.ReportsSize = status.Resources != nil
+	if !c.ReportsSize {
 		return
 	}
 	busy := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {

@@ -30,7 +30,8 @@ func (w *Webhook) admit(out http.ResponseWriter, in *http.Request) {
 		return
 	}
 	operations := w.size(in.Context(), request.pod())
-	if result = unchanged; len(operations) > 0 {
+	result = unchanged
+	if len(operations) > 0 {
 		result = sized
 	}
 	allow(out, request.UID, operations)

@@ -79,7 +79,8 @@ func (r *request) pod() *corev1.Pod {
 			containers[i] = all[i].Container
 			containers[i].Env = make([]corev1.EnvVar, len(all[i].Env))
 			for j, v := range all[i].Env {
-				if containers[i].Env[j] = (corev1.EnvVar{Name: v.Name, Value: v.Value}); v.ValueFrom != nil {
+				containers[i].Env[j] = (corev1.EnvVar{Name: v.Name, Value: v.Value})
+				if v.ValueFrom != nil {
 					containers[i].Env[j].ValueFrom = &corev1.EnvVarSource{}
 				}
 			}

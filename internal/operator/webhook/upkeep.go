@@ -99,10 +99,12 @@ func (w *Webhook) storeRotated(ctx context.Context, api client.Client, secret *c
 		return secret, err
 	}
 	rotated = maps.Clone(rotated)
-	if rotated[tokenKey] = w.tokenFor(secret); maps.EqualFunc(rotated, secret.Data, slices.Equal) {
+	rotated[tokenKey] = w.tokenFor(secret)
+	if maps.EqualFunc(rotated, secret.Data, slices.Equal) {
 		return secret, nil
 	}
-	if secret.Data = rotated; secret.ResourceVersion != "" {
+	secret.Data = rotated
+	if secret.ResourceVersion != "" {
 		return secret, api.Update(ctx, secret)
 	}
 	if err := api.Create(ctx, secret); !apierrors.IsAlreadyExists(err) {

@@ -83,7 +83,8 @@ func confirmContainers(ctx context.Context, view *kube.View, w *Workload) {
 	}
 	for i := range w.Containers {
 		c := &w.Containers[i]
-		if c.written.origin = injected; slices.Contains(own, c.Container.Name) {
+		c.written.origin = injected
+		if slices.Contains(own, c.Container.Name) {
 			c.written.origin = inSource
 		}
 	}

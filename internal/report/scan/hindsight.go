@@ -21,7 +21,8 @@ func meanPods(history *usage.History, periodic bool) float64 {
 	for age, hour := range history.Hours() {
 		if hour.Replicas != 0 {
 			podHours += hour.Replicas.Pods() * hour.Covered.Hours()
-			if hours += hour.Covered.Hours(); periodic {
+			hours += hour.Covered.Hours()
+			if periodic {
 				hours = float64(age + 1)
 			}
 		}
@@ -31,7 +32,8 @@ func meanPods(history *usage.History, periodic bool) float64 {
 
 func hotHours(history *usage.History) (hot, hours int) {
 	for _, hour := range history.Hours() {
-		if hours++; hour.Hot {
+		hours++
+		if hour.Hot {
 			hot++
 		}
 	}
@@ -50,7 +52,8 @@ func (c *Container) hindsight(r compute.Resource, size compute.Size) string {
 		}
 		weight := max(hour.Replicas.Pods(), 1) * hour.Covered.Hours()
 		used, podHours = used+weight*typical, podHours+weight
-		if hours++; high > float64(size.Request[r]) {
+		hours++
+		if high > float64(size.Request[r]) {
 			overRequest++
 		}
 		if peak > float64(size.Ceiling(r)) {

@@ -31,7 +31,8 @@ func (f *files) podOf(w *Workload, model *workload.Pod, defaults compute.Size, a
 		own, unread := written{origin: inSource, defined: true}, declared.Unread[c.Name]
 		live := cmp.Or(model.Container(c.Name), &workload.Container{})
 		for _, r := range compute.Resources() {
-			if own.unread = cmp.Or(own.unread, unread[r]); unread[r] != nil {
+			own.unread = cmp.Or(own.unread, unread[r])
+			if unread[r] != nil {
 				fillIn(c, r, live.Original)
 			} else if _, set := c.Resources.Limits[r.Name()]; !set && declared.Template {
 				own.defaultLimit[r] = defaults.Limit[r]
@@ -53,7 +54,8 @@ func (f *files) podOf(w *Workload, model *workload.Pod, defaults compute.Size, a
 			pod.Containers = append(pod.Containers, withDefaults(live, defaults))
 			continue
 		}
-		if c.Running = live.Running; !declared.Template {
+		c.Running = live.Running
+		if !declared.Template {
 			c.Role = cmp.Or(c.Role, live.Role)
 		}
 		// The heap may be set where the manifests don't show it.

@@ -104,7 +104,8 @@ func (c *Container) throttlingRisk() report.Risk {
 	near, risk := nearLimit*report.Cores(c.Now.Ceiling(compute.CPU)), report.None
 	var hours, throttled float64
 	for _, hour := range c.History.Hours() {
-		if hours++; hour.CPUP90.Cores() >= near {
+		hours++
+		if hour.CPUP90.Cores() >= near {
 			throttled++
 		}
 		if hour.CPUPeak.Cores() >= near {

@@ -83,13 +83,15 @@ func (o *Options) size(w *Workload, s *situation, files *files) {
 
 // choosePolicy follows the binding that the operator would. Where only other recommenders' VPAs have one, their bounds still count.
 func (s *situation) choosePolicy(w *Workload) {
-	if s.Policy = policy.Default(); len(s.bindings) == 0 {
+	s.Policy = policy.Default()
+	if len(s.bindings) == 0 {
 		return
 	}
 	slices.SortStableFunc(s.bindings, func(a, b policy.Binding) int { return a.Compare(&b) })
 	served := slices.IndexFunc(s.bindings, func(c policy.Binding) bool { return c.ServedBy(policy.DefaultRecommender) })
 	winner := s.bindings[max(served, 0)]
-	if s.Policy, w.Binding, w.Mode = winner.Policy, winner.String(), string(winner.Policy.Mode); served < 0 {
+	s.Policy, w.Binding, w.Mode = winner.Policy, winner.String(), string(winner.Policy.Mode)
+	if served < 0 {
 		w.Binding += ", for the recommender " + winner.Recommender
 	}
 	if winner.Invalid != "" {
@@ -102,7 +104,8 @@ func (s *situation) recommend(options sizing.Options) {
 	r, stored := s.evidence.Record, map[string]sizing.Recommendation{}
 	if s.evidence.decided {
 		// The operator has judged the length of these histories by its own --min-history.
-		if stored = r.Recommendations; confident(r) {
+		stored = r.Recommendations
+		if confident(r) {
 			options.MinHistory = 0
 		}
 	}

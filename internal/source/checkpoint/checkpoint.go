@@ -98,7 +98,8 @@ func percentile(histogram vpav1.HistogramCheckpoint, first, share float64) float
 		total += float64(weight)
 	}
 	for _, bucket := range slices.Sorted(maps.Keys(histogram.BucketWeights)) {
-		if below += float64(histogram.BucketWeights[bucket]); below > 0 && below >= share*total {
+		below += float64(histogram.BucketWeights[bucket])
+		if below > 0 && below >= share*total {
 			return first * (math.Pow(growth, float64(bucket+1)) - 1) / (growth - 1)
 		}
 	}

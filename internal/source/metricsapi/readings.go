@@ -69,7 +69,8 @@ func (r *Readings) Rounds(namespace string, pods []*workload.Pod, now time.Time,
 				round = &usage.Round{Span: max(2*interval, read.window), Samples: make([]usage.Sample, 0, len(pods))}
 				rounds[c.Name] = round
 			}
-			if round.Samples = append(round.Samples, sample); at.After(round.Time) {
+			round.Samples = append(round.Samples, sample)
+			if at.After(round.Time) {
 				round.Time = at
 			}
 		}

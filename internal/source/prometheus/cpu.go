@@ -123,7 +123,8 @@ func evenSpacing(samples points) time.Duration {
 	for i, p := range samples[1:] {
 		gap := p.seconds - samples[i].seconds
 		if whole := math.Round(gap); math.Abs(gap-whole) < slack {
-			if gaps[whole]++; 2*gaps[whole] >= len(samples) {
+			gaps[whole]++
+			if 2*gaps[whole] >= len(samples) {
 				return time.Duration(whole) * time.Second
 			}
 		}

@@ -65,7 +65,8 @@ func (o *Options) check() (http.Header, error) {
 	header := http.Header{}
 	for i, line := range o.Headers {
 		key, value, found := strings.Cut(line, ":")
-		if key = strings.TrimSpace(key); !found || key == "" || strings.ContainsAny(key, " \t") {
+		key = strings.TrimSpace(key)
+		if !found || key == "" || strings.ContainsAny(key, " \t") {
 			// The text may be a secret, so it isn't quoted.
 			return nil, fmt.Errorf(`--prometheus-headers number %d is not a header: write it as "key: value"`, i+1)
 		}

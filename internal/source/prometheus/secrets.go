@@ -44,7 +44,8 @@ func (o *Options) secrets(address *url.URL, header http.Header) []string {
 	}
 	all = append(all, slices.DeleteFunc(strings.Split(address.Path+"/"+address.EscapedPath(), "/"), isRoute)...)
 	for key, values := range address.Query() {
-		if all = append(all, values...); values[0] == "" {
+		all = append(all, values...)
+		if values[0] == "" {
 			all = append(all, key)
 		}
 	}

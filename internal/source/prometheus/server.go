@@ -46,7 +46,8 @@ func (s *server) get(ctx context.Context, path string, params url.Values, read f
 	form.Set("partial_response", "false")
 	form.Set("deny_partial_response", "1")
 	address, method, body := s.base.JoinPath("api/v1", path), http.MethodGet, ""
-	if address.RawQuery = form.Encode(); len(address.RawQuery) > longestGet {
+	address.RawQuery = form.Encode()
+	if len(address.RawQuery) > longestGet {
 		method, body, address.RawQuery = http.MethodPost, address.RawQuery, s.base.RawQuery
 	}
 	request, err := http.NewRequestWithContext(ctx, method, address.String(), strings.NewReader(body))

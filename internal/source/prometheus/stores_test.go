@@ -35,7 +35,8 @@ func scrapeCAdvisor(d *promtest.Data, namespace string, every time.Duration, hon
 		var readAt, stamped time.Time
 		var total, reading float64
 		for now, due := at(0), at(0); now.Before(at(24)); now = now.Add(tick) {
-			if total += cores(now) * tick.Seconds(); !now.Before(due) {
+			total += cores(now) * tick.Seconds()
+			if !now.Before(due) {
 				readAt, reading, due = now, total, now.Add(time.Duration((10+10*random.Float64())*float64(time.Second)))
 			}
 			stamp := now
@@ -43,7 +44,8 @@ func scrapeCAdvisor(d *promtest.Data, namespace string, every time.Duration, hon
 				stamp = readAt
 			}
 			if now.Sub(at(0))%every == 3*time.Second && stamp.After(stamped) {
-				if stamped = stamp; !yield(stamp, reading) {
+				stamped = stamp
+				if !yield(stamp, reading) {
 					return
 				}
 			}

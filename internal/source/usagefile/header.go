@@ -92,7 +92,8 @@ func parseHeader(line string, separator rune) header {
 		h.titles = append(h.titles, normalTitle(title))
 	}
 	for c := range columnCount {
-		if h.position[c] = slices.Index(h.titles, c.String()); h.position[c] >= 0 {
+		h.position[c] = slices.Index(h.titles, c.String())
+		if h.position[c] >= 0 {
 			h.found++
 		}
 	}

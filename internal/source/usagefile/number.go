@@ -30,7 +30,8 @@ func (p *point) setCores(text string, separator rune) error {
 	if err != nil || looksGrouped(number) && strings.Contains(number, ",") && (separator == ',' || unit != "") {
 		return errors.New("is not a number of cores: write it as 0.25 or 250m")
 	}
-	if p.cores = cores / perCore; !(usage.Sample{Cores: p.cores}).Plausible() {
+	p.cores = cores / perCore
+	if !(usage.Sample{Cores: p.cores}).Plausible() {
 		return fmt.Errorf("is not between 0 and %d: write cores in use, not a counter or nanocores", usage.MaxCores)
 	}
 	if unit != "" {
@@ -49,10 +50,12 @@ func (p *point) setBytes(text string) error {
 	case looksGrouped(number) && (unit == "" || strings.Contains(number, ",")):
 		return errors.New("may have a thousands separator or a decimal mark: write it as 268435456 or 256Mi")
 	}
-	if bytes *= size; !(bytes >= 0 && bytes <= usage.MaxBytes) {
+	bytes *= size
+	if !(bytes >= 0 && bytes <= usage.MaxBytes) {
 		return fmt.Errorf("is not between 0 and %d TiB: write bytes in use", usage.MaxBytes>>40)
 	}
-	if p.bytes = int64(math.Ceil(bytes)); unit != "" {
+	p.bytes = int64(math.Ceil(bytes))
+	if unit != "" {
 		p.written |= bytesWithUnit
 	}
 	return nil

@@ -91,7 +91,8 @@ func (s *Series) common(odd func(point) bool) (first point, found bool) {
 	count := 0
 	for _, p := range s.points {
 		if odd(p) {
-			if count++; count == 1 {
+			count++
+			if count == 1 {
 				first = p
 			}
 		}

@@ -49,7 +49,8 @@ const (
 
 func (s *Series) add(podName string, p point) {
 	var known bool
-	if p.pod, known = s.podIndex[podName]; !known {
+	p.pod, known = s.podIndex[podName]
+	if !known {
 		if s.podIndex == nil {
 			s.podIndex = map[string]int32{}
 		}

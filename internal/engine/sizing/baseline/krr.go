@@ -49,7 +49,8 @@ func (k *krr) Next(round usage.Round) compute.Amounts {
 	var peak int64
 	for pod, readings := range k.pods {
 		readings = slices.DeleteFunc(readings, func(r reading) bool { return r.unix <= oldest })
-		if k.pods[pod] = readings; len(readings) == 0 {
+		k.pods[pod] = readings
+		if len(readings) == 0 {
 			delete(k.pods, pod)
 			continue
 		}

@@ -139,12 +139,14 @@ func (l *lister) list(ctx context.Context, kind schema.GroupKind, how detail, ke
 			return err
 		}
 		o := &unstructured.Unstructured{Object: content}
-		if o.SetGroupVersionKind(kind.WithVersion(served.Version)); keep(o) {
+		o.SetGroupVersionKind(kind.WithVersion(served.Version))
+		if keep(o) {
 			kept = append(kept, o)
 		}
 		return nil
 	})
-	if l.listed[kind] = err == nil; err != nil {
+	l.listed[kind] = err == nil
+	if err != nil {
 		cause := cmp.Or(string(apierrors.ReasonForError(err)), err.Error())
 		l.failures[cause] = append(l.failures[cause], resource.GroupResource().String())
 		return nil
