@@ -61,7 +61,7 @@ func (u *user) probeOffline() *user {
 	address := u.freeAddress()
 	defer u.start("dashboard --usage usage.csv -f web.yaml --base-path /sizes --address " + strings.Replace(address, ":", " --port ", 1))()
 	u.awaitPage(address, "/sizes/dashboard/shop", "Deployment/web")
-	for _, route := range strings.Fields("namespaces dashboard dashboard/shop dashboard/shop/Deployment/web api/shop?costPerCPU=1&costPerGB=1 health healthz") {
+	for route := range strings.FieldsSeq("namespaces dashboard dashboard/shop dashboard/shop/Deployment/web api/shop?costPerCPU=1&costPerGB=1 health healthz") {
 		u.probeRoute("dashboard", address, "/sizes/"+route)
 	}
 	return u

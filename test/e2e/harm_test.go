@@ -49,8 +49,8 @@ func TestNoWorkloadIsHurt(t *testing.T) {
 	})
 }
 
-func (s *space) loadAs(owner string, load sandbox.Load) {
-	s.Nodes.SetLoad(s.name, owner, "app", func(time.Time) sandbox.Load { return load })
+func (s *space) loadWeb(load sandbox.Load) {
+	s.Nodes.SetLoad(s.name, "web", "app", func(time.Time) sandbox.Load { return load })
 }
 
 func (s *space) resizedPods() (names []string) {
@@ -78,7 +78,7 @@ func restarted(times int32) podCheck {
 
 // A StatefulSet deletes a failed pod at once, so no later look would find it.
 func anEvictedTrialPodTakesTheStepBack(s *space) {
-	s.loadAs("web", sandbox.Load{Millicores: 200, Bytes: 200 * mi, EvictedBelow: 500 * mi})
+	s.loadWeb(sandbox.Load{Millicores: 200, Bytes: 200 * mi, EvictedBelow: 500 * mi})
 	s.statefulSet("web", 3, app(oversized))
 	s.awaitPods("web", 3, isReady)
 	s.autoscaler("web", "apps/v1 StatefulSet web", "mode: InPlace")
@@ -101,7 +101,7 @@ spec:
 }
 
 func aKilledChildGetsMemory(s *space) {
-	s.loadAs("web", sandbox.Load{Millicores: 100, Bytes: 150 * mi, InChild: true})
+	s.loadWeb(sandbox.Load{Millicores: 100, Bytes: 150 * mi, InChild: true})
 	s.deployment("web", 1, app(tight))
 	s.sizeWeb("mode: InPlace")
 	s.awaitPods("web", 1, memoryLimitIs(228), isReady)
@@ -112,14 +112,14 @@ func aLivenessKillGetsNone(s *space) {
 	s.deployment("web", 1, "containers: [{name: app, image: app, livenessProbe: {tcpSocket: {port: 80}}, resources: {"+tight+"}}]")
 	s.sizeWeb("")
 	s.awaitCondition("web", "Ready", "Recommending")
-	s.loadAs("web", sandbox.Load{Millicores: 100, Bytes: 105 * mi, Trouble: sandbox.Hangs})
+	s.loadWeb(sandbox.Load{Millicores: 100, Bytes: 105 * mi, Trouble: sandbox.Hangs})
 	s.awaitPods("web", 1, restarted(2))
 	s.cycles(s.t, 2)
 	memory := s.status("web").Workloads[0].Containers[0].Memory
 	must(s.t, expect(!strings.Contains(memory.Reason, "kill"), "memory is %s", memory.Reason))
 
 	// So close to its limit, the same exit with no word from the kubelet is for memory.
-	s.loadAs("web", sandbox.Load{Millicores: 100, Bytes: 150 * mi, InChild: true})
+	s.loadWeb(sandbox.Load{Millicores: 100, Bytes: 150 * mi, InChild: true})
 	eventually(s.t, func() error {
 		memory = s.status("web").Workloads[0].Containers[0].Memory
 		return expect(strings.Contains(memory.Reason, "OOM kill at 128Mi"), "memory is %s", memory.Reason)

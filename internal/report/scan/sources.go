@@ -62,8 +62,8 @@ func (from *Sources) Take(read *prometheus.Result, name string, err error, now t
 	switch {
 	case spare && current && errors.Is(err, prometheus.ErrNotFound):
 		return nil, nil
-	case spare && (current && err != nil || errors.Is(err, prometheus.ErrNotFound)):
-		return []string{leftOut + err.Error()}, nil
+	case spare && err != nil && (current || errors.Is(err, prometheus.ErrNotFound)):
+		return []string{fmt.Sprint(leftOut, err)}, nil
 	case spare && err != nil:
 		return nil, fmt.Errorf("%w; the stored history is old, and --source stored reads it alone", err)
 	case err != nil:
