@@ -121,9 +121,9 @@ func (c *checking) fromCluster(ctx context.Context) (check.Input, error) {
 	}
 	log := c.errorLog()
 	in, notes, err := live.Gather(ctx, config, *c.connection.Namespace)
-	if err == nil && c.vpaServer.value == "auto" && live.HasVPAs(in.Objects) {
+	if namespaces := vpaNamespaces(in.Objects); err == nil && c.vpaServer.value == "auto" && len(namespaces) > 0 {
 		var unknown error
-		in.SnugServesVPAs, unknown = live.SnugServesVPAs(ctx, config, kube.Options{StateNamespace: c.stateNamespace, Lenient: true, Clock: c.clock, Log: log})
+		in.SnugServesVPAs, unknown = snugServesVPAs(ctx, config, kube.Options{StateNamespace: c.stateNamespace, Lenient: true, Clock: c.clock, Log: log}, namespaces)
 		if unknown != nil {
 			notes = append(notes, fmt.Sprintf("VPAs are judged as upstream's, unless you give --vpa-served-by snug: %v", unknown))
 		}

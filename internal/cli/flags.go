@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/snug-k8s/snug/internal/engine/replay"
+
 	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -63,7 +65,7 @@ func minHistoryFlag(cmd *cobra.Command, target *time.Duration) {
 }
 
 // hpaFlag is MIN:MAX:TARGET.
-type hpaFlag sizing.HPA
+type hpaFlag replay.HPA
 
 func (h *hpaFlag) set() bool    { return h.MaxReplicas != 0 }
 func (h *hpaFlag) Type() string { return "MIN:MAX:TARGET" }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/snug-k8s/snug/internal/source"
+
 	"golang.org/x/term"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
@@ -21,11 +23,11 @@ func (g *gatherer) fromCluster(ctx context.Context, kubeContext string, options 
 	defer stopWatching()
 	config, err := g.configFor(kubeContext)
 	if errors.Is(err, errNoCluster) && g.prometheus.URL != "" {
-		read, source, err := g.readPrometheus(ctx, nil, nil)
+		read, name, err := g.readPrometheus(ctx, nil, nil)
 		if err != nil {
 			return nil, err
 		}
-		return options.Alone(read, source), nil
+		return options.Alone(read, name), nil
 	}
 	if errors.Is(err, errNoCluster) {
 		err = fmt.Errorf("%w, or use --usage or --prometheus-url", err)
@@ -42,7 +44,7 @@ func (g *gatherer) fromCluster(ctx context.Context, kubeContext string, options 
 	}
 	from := scan.Sources{Chosen: g.prometheus.Given()}
 	if g.source.value != "prometheus" {
-		from.Records, err = view.ReadRecords(ctx, "")
+		from.Records, err = view.ReadRecords(ctx)
 		if absent := apierrors.IsNotFound(err) || apierrors.IsForbidden(err); err != nil && (!absent || g.source.value == "stored") {
 			return nil, err
 		}
@@ -75,8 +77,8 @@ func (g *gatherer) configFor(kubeContext string) (*rest.Config, error) {
 }
 
 // readPrometheus works without a cluster too, when config and view are nil.
-func (g *gatherer) readPrometheus(ctx context.Context, config *rest.Config, view *kube.View) (_ *prometheus.Result, from string, _ error) {
-	source, err := prometheus.New(ctx, g.prometheus, config)
+func (g *gatherer) readPrometheus(ctx context.Context, config *rest.Config, view *kube.View) (_ *source.Result, from string, _ error) {
+	server, err := prometheus.New(ctx, g.prometheus, config)
 	if err != nil {
 		return nil, "", err
 	}
@@ -89,6 +91,6 @@ func (g *gatherer) readPrometheus(ctx context.Context, config *rest.Config, view
 		request.Progress = func(done, total int) { fmt.Fprintf(file, "%sReading Prometheus: %d of %d", clearLine, done, total) }
 		defer fmt.Fprint(file, clearLine)
 	}
-	read, err := source.Read(ctx, request)
-	return read, source.String(), err
+	read, err := server.Read(ctx, request)
+	return read, server.String(), err
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/snug-k8s/snug/internal/engine"
+
 	"github.com/snug-k8s/snug/internal/engine/record"
 	"github.com/snug-k8s/snug/internal/kube"
 	"github.com/snug-k8s/snug/internal/model/pause"
@@ -44,24 +46,24 @@ func (s *switchCommand) atRisk(ctx context.Context, e *env, namespace, key strin
 	if err != nil {
 		return nil, nil, err
 	}
-	records, err := view.ReadRecords(ctx, "")
+	records, err := view.ReadRecords(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	workloads, _ := view.Workloads(namespace)
 	for _, w := range workloads {
-		authority := view.Authority(w.Chain, w.Bindings, policy.DefaultRecommender)
-		covered, _ := pause.Switches{key: s.setting}.For(w.Chain.FromWorkload())
-		if covered == "" || authority.Winner == nil || !authority.Winner.Acts() {
-			continue
-		}
-		r := record.New(w.Ref)
-		if stored := records[record.Name(w.Ref)]; stored != nil && stored.Err == nil {
+		r := record.New(w.Key())
+		if stored := records[record.Name(w.Key())]; stored != nil && stored.Err == nil {
 			r = stored.Record
 		}
-		r.Plan.Recall(w.Pods)
-		subject, name := view.Subject(w, r, authority.Policy()), w.String()+" in "+w.Namespace
-		if loss := subject.AboveTemplate(); loss != "" && !authority.Frozen {
+		snapshot := view.Snapshot(w)
+		snapshot.Settings = engine.Settings{Recommender: policy.DefaultRecommender, KeepRecommendations: true}
+		outcome := engine.Evaluate(snapshot, r, e.clock.Now())
+		if covered, _ := (pause.Switches{key: s.setting}).For(w.Chain.FromWorkload()); covered == "" || !outcome.Acts() {
+			continue
+		}
+		name := w.String() + " in " + w.Namespace
+		if loss := outcome.AboveTemplate(); loss != "" && !outcome.Frozen {
 			smaller = append(smaller, name+" ("+loss+")")
 		}
 		if r.FollowsBelowSteady() {

@@ -9,11 +9,14 @@ import (
 	"strings"
 	"time"
 
+	snugv1 "github.com/snug-k8s/snug/api/v1"
+	"github.com/snug-k8s/snug/internal/engine/replay"
+
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/snug-k8s/snug/internal/engine/replay/baseline"
 	"github.com/snug-k8s/snug/internal/engine/sizing"
-	"github.com/snug-k8s/snug/internal/engine/sizing/baseline"
 	"github.com/snug-k8s/snug/internal/model/compute"
 	"github.com/snug-k8s/snug/internal/report"
 	"github.com/snug-k8s/snug/internal/source/usagefile"
@@ -67,7 +70,7 @@ func (o *replayOptions) run(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
-	var replay report.Replay
+	var table report.Replay
 	for _, name := range o.strategies {
 		outcomes, err := o.replay(ctx, name, all)
 		if err != nil {
@@ -77,18 +80,18 @@ func (o *replayOptions) run(ctx context.Context, e *env) error {
 			return report.WriteTimeline(e.Out, outcomes)
 		}
 		if o.hpa.set() {
-			replay.AddBesideHPA(name, outcomes)
+			table.AddBesideHPA(name, outcomes)
 		} else {
-			replay.Add(name, outcomes)
+			table.Add(name, outcomes)
 		}
 	}
-	if replay.Strategies[0].Samples == 0 {
+	if table.Strategies[0].Samples == 0 {
 		fmt.Fprintf(e.ErrOut, "No container has samples past the first %s, so there is nothing to score: lower --warm-up.\n", sizing.FormatDuration(o.warmUp))
 	}
 	if o.output.value == "json" {
-		return report.WriteJSON(e.Out, replay)
+		return report.WriteJSON(e.Out, table)
 	}
-	return replay.WriteTable(e.Out)
+	return table.WriteTable(e.Out)
 }
 
 func (o *replayOptions) complete() error {
@@ -121,16 +124,16 @@ func (o *replayOptions) complete() error {
 	return nil
 }
 
-func newStrategy(name string, options sizing.Options) sizing.Strategy {
+func newStrategy(name string, options replay.Options) replay.Strategy {
 	switch name {
 	case "vpa":
 		return baseline.NewVPA()
 	case "follow":
-		return sizing.NewFollow(options)
+		return replay.Snug(snugv1.StrategyFollow, options)
 	case "krr":
 		return baseline.NewKRR()
 	default:
-		return sizing.NewSteady(options)
+		return replay.Snug(snugv1.StrategySteady, options)
 	}
 }
 
@@ -139,7 +142,7 @@ func (o *replayOptions) replay(ctx context.Context, name string, all []*usagefil
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, series := range all {
-		options := sizing.Options{MinHistory: o.minHistory, Periodic: series.Periodic()}
+		options := replay.Options{MinHistory: o.minHistory, Periodic: series.Periodic()}
 		// Made here, since upstream's recommender sets up shared state on first use.
 		strategy := newStrategy(name, options)
 		workers.Go(func() error {
@@ -150,7 +153,7 @@ func (o *replayOptions) replay(ctx context.Context, name string, all []*usagefil
 			case o.hpa.set():
 				outcome.Changes, outcome.Score = o.besideHPA(name, strategy, series, options)
 			default:
-				outcome.Changes, outcome.Score = sizing.Replay(series.Rounds(), strategy, o.warmUp)
+				outcome.Changes, outcome.Score = replay.Run(series.Rounds(), strategy, o.warmUp)
 			}
 			return ctx.Err()
 		})
@@ -158,17 +161,17 @@ func (o *replayOptions) replay(ctx context.Context, name string, all []*usagefil
 	return outcomes, workers.Wait()
 }
 
-func (o *replayOptions) besideHPA(name string, strategy sizing.Strategy, series *usagefile.Series, options sizing.Options) ([]sizing.Change, sizing.Score) {
-	hpa, totals := sizing.HPA(o.hpa), sizing.Totals(series.Rounds())
+func (o *replayOptions) besideHPA(name string, strategy replay.Strategy, series *usagefile.Series, options replay.Options) ([]replay.Change, replay.Score) {
+	hpa, totals := replay.HPA(o.hpa), replay.Totals(series.Rounds())
 	start := max(compute.Scale(hpa.Middling(totals), o.start), 1)
 	switch name {
 	case "steady":
-		strategy = hpa.Steady(start, options)
+		strategy = hpa.Snug(compute.Amounts{compute.CPU: start}, options)
 	case "best":
 		start = hpa.Best(totals, o.warmUp)
 		fallthrough
 	case "none":
-		strategy = sizing.Fixed(start)
+		strategy = replay.Fixed(start)
 	}
-	return hpa.Replay(totals, strategy, start, o.warmUp)
+	return hpa.Run(totals, strategy, start, o.warmUp)
 }

@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/snug-k8s/snug/internal/engine"
+
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 
@@ -38,7 +40,7 @@ func newRun(e *env) *cobra.Command {
 	flags := cmd.Flags()
 	flags.DurationVar(&o.Interval, "interval", time.Minute, "time between readings of the metrics API")
 	minHistoryFlag(cmd, &o.MinHistory)
-	flags.DurationVar(&o.Settle, "settle", 10*time.Minute, "wait after each part of a shrink")
+	flags.DurationVar(&o.Settle, "settle", engine.DefaultSettle, "wait after each part of a shrink")
 	stateNamespaceFlag(cmd, &o.StateNamespace)
 	flags.StringVar(&o.MetricsAddress, "metrics-address", "127.0.0.1:8082", "address for /metrics, or 0 for none")
 	flags.StringVar(&o.HealthAddress, "health-address", "127.0.0.1:8081", "address for /healthz and /readyz, or 0 for none")
@@ -61,15 +63,17 @@ func newRun(e *env) *cobra.Command {
 	flags.BoolVarP(&verbose, "verbose", "v", false, "also log skipped pods and unreadable owners")
 
 	cmd.PreRunE = func(*cobra.Command, []string) error { return validateRun(&o, *e.connection.Namespace) }
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		o.Log = e.operatorLog(logFormat.value, verbose)
 		if o.DryRun || o.RecommendOnly {
 			o.Webhook.Address = webhook.Off
 		}
 		if usagePath != "" {
-			if o.Usage, err = e.readRecentUsage(usagePath); err != nil {
+			all, err := e.readRecentUsage(usagePath)
+			if err != nil {
 				return err
 			}
+			o.Usage = usagefile.Result(all, nil)
 		}
 		config, err := e.restConfig()
 		if err != nil {

@@ -85,14 +85,14 @@ func (u *uninstaller) listShortfalls(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	records, err := view.ReadRecords(ctx, "")
+	records, err := view.ReadRecords(ctx)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}
 	var shortfalls []install.Shortfall
 	workloads, _ := view.Workloads("")
 	for _, w := range workloads {
-		switch stored := records[record.Name(w.Ref)]; {
+		switch stored := records[record.Name(w.Key())]; {
 		case stored == nil:
 		case stored.Err != nil:
 			fmt.Fprintf(u.ErrOut, "%s in %s can't be checked: %v\n", w.Ref, w.Namespace, stored.Err)

@@ -51,7 +51,7 @@ func TestShortfalls(t *testing.T) {
 		"killed between samples": {request: 200, limit: 200, used: 100, killedAt: 200, listed: true, fatal: true},
 		"raised since the kill":  {request: 300, limit: 300, used: 100, killedAt: 200},
 	} {
-		r := record.New(workload.Ref{Name: "web"})
+		r := record.New(workload.Ref{Name: "web"}.Whole())
 		size := compute.Size{Request: compute.Amounts{0, c.request * compute.MiB}, Limit: compute.Amounts{0, c.limit * compute.MiB}}
 		r.Plan.Template.Containers = []plan.TemplateContainer{{Name: "app", Size: size}, {Name: "never sampled", Size: size}}
 		r.History("app").Add(usage.Round{Time: now, Span: time.Minute, Samples: []usage.Sample{{Pod: "web-0", Bytes: c.used * compute.MiB}}})

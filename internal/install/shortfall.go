@@ -25,7 +25,7 @@ func Shortfalls(r *record.Record) (found []Shortfall) {
 			continue
 		}
 		s := Shortfall{
-			Workload: r.Ref, Container: c.Name, Peak: history.Peaks().MemoryPeak.Bytes(),
+			Workload: r.Key.Ref, Container: c.Name, Peak: history.Peaks().MemoryPeak.Bytes(),
 			Request: c.Size.Request[compute.Memory], Limit: c.Size.Limit[compute.Memory],
 		}
 		// A container that was killed, other than by the node, wanted more than the limit that it had then.

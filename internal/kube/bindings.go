@@ -89,11 +89,8 @@ func (v *View) Bindings(namespace string) (bindings []*Binding) {
 
 // Targeted is true if an Autoscaler or a VPA names this very object.
 func (v *View) Targeted(ref workload.Ref) bool {
-	return len(v.BindingsOn(workload.Chain{Links: []workload.Link{{Ref: ref}}})) > 0
+	return len(v.addBindings(nil, workload.Chain{Links: []workload.Link{{Ref: ref}}})) > 0
 }
-
-// BindingsOn lists the bindings that name a link of the chain, the winner first.
-func (v *View) BindingsOn(chain workload.Chain) []*Binding { return v.addBindings(nil, chain) }
 
 func (v *View) addBindings(bindings []*Binding, chain workload.Chain) []*Binding {
 	for _, link := range chain.Links {
@@ -105,6 +102,6 @@ func (v *View) addBindings(bindings []*Binding, chain workload.Chain) []*Binding
 			}
 		}
 	}
-	slices.SortFunc(bindings, func(a, b *Binding) int { return a.Compare(&b.Binding) })
+	slices.SortFunc(bindings, func(a, b *Binding) int { return a.CompareAge(&b.Binding) })
 	return bindings
 }

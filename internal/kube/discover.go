@@ -110,7 +110,8 @@ func (v *View) watchOnceServed(ctx context.Context, store *atomic.Pointer[cache.
 			return nil
 		}
 	}
-	if apierrors.IsNotFound(err) || v.doesWithout(f.resource.GroupResource().String(), err) {
+	if apierrors.IsNotFound(err) || v.toleratesDenial(err) {
+		v.noteGap(f.resource.GroupResource().String(), err)
 		return nil
 	}
 	if err != nil {

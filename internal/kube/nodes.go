@@ -36,8 +36,8 @@ func (v *View) largestNode() (largest compute.Amounts, karpenter bool) {
 	return largest, karpenter
 }
 
-// Kubelets gives the kubelet's version, by node, for the pods that have a container down.
-func (v *View) Kubelets(pods []*workload.Pod) (versions map[string]string) {
+// kubelets gives the kubelet's version, by node, for the pods that have a container down.
+func (v *View) kubelets(pods []*workload.Pod) (versions map[string]string) {
 	for _, pod := range pods {
 		if !slices.ContainsFunc(pod.Containers, func(c workload.Container) bool { return !c.Running && c.Role != workload.Init }) {
 			continue
@@ -52,16 +52,14 @@ func (v *View) Kubelets(pods []*workload.Pod) (versions map[string]string) {
 	return versions
 }
 
-// Constraints is what a pod in a namespace is allowed.
-func (v *View) Constraints(namespace string, pod *workload.Pod) plan.Constraints {
-	var rules plan.Namespace
+func (v *View) rules(namespace string) (rules plan.Namespace) {
 	for _, limitRange := range byIndex[*corev1.LimitRange](v.limitRanges, cache.NamespaceIndex, namespace) {
 		rules.LimitRanges = append(rules.LimitRanges, *limitRange)
 	}
 	for _, quota := range byIndex[*corev1.ResourceQuota](v.quotas, cache.NamespaceIndex, namespace) {
 		rules.Quotas = append(rules.Quotas, *quota)
 	}
-	return rules.Constraints(pod, v.Facts().LargestNode)
+	return rules
 }
 
 // Namespace returns a namespace's metadata.

@@ -123,7 +123,8 @@ func (v *View) checkCustomOwner(ctx context.Context, kinds *catalogue, kind sche
 	path, err := v.replicasPath(ctx, served)
 	if err == nil {
 		v.Owners.SetReplicasPath(kind, path)
-	} else if v.doesWithout("customresourcedefinitions.apiextensions.k8s.io", err) {
+	} else if v.toleratesDenial(err) {
+		v.noteGap("customresourcedefinitions.apiextensions.k8s.io", err)
 		return nil
 	}
 	return err

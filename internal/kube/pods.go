@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/snug-k8s/snug/internal/model/compute"
 	"github.com/snug-k8s/snug/internal/model/workload"
-	"github.com/snug-k8s/snug/internal/source/metricsapi"
 )
 
 // Pod is what is kept of a pod.
@@ -85,8 +85,16 @@ func (v *View) OnPod(ctx context.Context, changed func(before, after *Pod)) erro
 	return err
 }
 
+// Extent is how large a cluster is.
+type Extent struct {
+	// Namespaces are those that have pods.
+	Namespaces  []string
+	Pods        int
+	LargestNode compute.Amounts
+}
+
 // Extent describes the cluster to the reader of its usage.
-func (v *View) Extent() metricsapi.Extent {
+func (v *View) Extent() Extent {
 	largest, _ := v.largestNode()
-	return metricsapi.Extent{Namespaces: v.pods.GetIndexer().ListIndexFuncValues(cache.NamespaceIndex), Pods: len(v.pods.GetStore().List()), LargestNode: largest}
+	return Extent{v.pods.GetIndexer().ListIndexFuncValues(cache.NamespaceIndex), len(v.pods.GetStore().List()), largest}
 }

@@ -44,7 +44,7 @@ func decodeStored(object *unstructured.Unstructured) *Stored {
 func storedOf(object *unstructured.Unstructured) metav1.Object {
 	stored := decodeStored(object)
 	if r := stored.Record; r != nil {
-		stored.Record = &record.Record{Ref: r.Ref, Decisions: record.Decisions{Plan: r.Plan.ForAdmission()}}
+		stored.Record = &record.Record{Key: r.Key, Decisions: record.Decisions{Plan: r.Plan.ForAdmission()}}
 	}
 	return stored
 }
@@ -53,22 +53,22 @@ func storedOf(object *unstructured.Unstructured) metav1.Object {
 func (v *View) wakeOnLoss() cache.ResourceEventHandler {
 	return handle(func(before, after *Stored) {
 		if after == nil && before.Record != nil && before.Record.Plan.Applied != nil {
-			v.changed(before.Record.Ref.Namespace)
+			v.changed(before.Record.Key.Namespace)
 		}
 	})
 }
 
 // Stored returns what admission needs of a workload's record.
-func (v *View) Stored(ref workload.Ref) (*Stored, bool) {
-	return get[*Stored](v.records, v.options.StateNamespace+"/"+record.Name(ref))
+func (v *View) Stored(key workload.Key) (*Stored, bool) {
+	return get[*Stored](v.records, v.options.StateNamespace+"/"+record.Name(key))
 }
 
-// ReadRecords reads whole records from the API server, by name: the one named, or all.
-func (v *View) ReadRecords(ctx context.Context, name string) (map[string]*Stored, error) {
-	var options metav1.ListOptions
-	if name != "" {
-		options.FieldSelector = "metadata.name=" + name
-	}
+// ReadRecords reads every record whole from the API server, by name.
+func (v *View) ReadRecords(ctx context.Context) (map[string]*Stored, error) {
+	return v.readRecords(ctx, metav1.ListOptions{})
+}
+
+func (v *View) readRecords(ctx context.Context, options metav1.ListOptions) (map[string]*Stored, error) {
 	all := map[string]*Stored{}
 	pages := pager.New(pager.ListPageFunc(v.custom(RecordsResource(), v.options.StateNamespace, nil).list))
 	pages.PageSize, pages.PageBufferSize = 200, 1

@@ -2,16 +2,18 @@ package kube
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
-	"github.com/snug-k8s/snug/internal/engine/plan"
 	"github.com/snug-k8s/snug/internal/model/horizontal"
 	"github.com/snug-k8s/snug/internal/model/untyped"
 	"github.com/snug-k8s/snug/internal/model/workload"
@@ -44,17 +46,20 @@ func (v *View) hpaFeed() feed {
 	return feed{
 		resource: autoscalingv2.SchemeGroupVersion.WithResource(resource), example: &autoscalingv2.HorizontalPodAutoscaler{},
 		list: source.ListWithContext, watch: source.WatchWithContext,
-		transform: strip(func(hpa *autoscalingv2.HorizontalPodAutoscaler) *ReplicaScaler {
-			hpa.ManagedFields = nil
-			target := hpa.Spec.ScaleTargetRef
-			return &ReplicaScaler{identity(hpa), hpa, workload.LenientRefTo(hpa.Namespace, target.APIVersion, target.Kind, target.Name)}
-		}),
+		transform: strip(ScalerOfHPA),
 		handler: handle(func(before, after *ReplicaScaler) {
 			if before == nil || after == nil || !horizontal.Same(before.HPA.Spec, after.HPA.Spec) {
 				v.changed(cmp.Or(after, before).Namespace)
 			}
 		}),
 	}
+}
+
+// ScalerOfHPA keeps an HPA, which must not change afterwards.
+func ScalerOfHPA(hpa *autoscalingv2.HorizontalPodAutoscaler) *ReplicaScaler {
+	hpa.ManagedFields = nil
+	target := hpa.Spec.ScaleTargetRef
+	return &ReplicaScaler{identity(hpa), hpa, workload.LenientRefTo(hpa.Namespace, target.APIVersion, target.Kind, target.Name)}
 }
 
 func scaledObjectOf(object *unstructured.Unstructured) metav1.Object {
@@ -88,35 +93,44 @@ func (v *View) HPA(namespace, name string) (*ReplicaScaler, bool) {
 	return get[*ReplicaScaler](v.hpas, namespace+"/"+name)
 }
 
-// Scaler returns the workload's HPA, whoever owns it, or the one that an Autoscaler is about to get, or nil.
-func (v *View) Scaler(w *Workload) *horizontal.Scaler {
-	if len(w.Pods) == 0 {
-		return v.scalerOf(w)
-	}
-	return v.scalerOf(w).Over(plan.Newest(w.Pods).PodLevel.Request)
-}
-
-func (v *View) scalerOf(w *Workload) *horizontal.Scaler {
+// scaler reads the workload's HPA, whoever owns it, or returns nil.
+func (v *View) scaler(w *Workload) *horizontal.Scaler {
 	for _, scaler := range v.ReplicaScalers(w) {
 		if hpa := scaler.HPA; hpa != nil {
 			return horizontal.ScalerOf(&hpa.Spec, &hpa.Status)
 		}
 	}
-	if binding := w.HorizontalBinding(); binding != nil {
-		if target, scalable := w.Chain.ScaleTarget(binding.Target); scalable {
-			return horizontal.ScalerOf(new(horizontal.Spec(binding.Autoscaler().Spec.Horizontal, target)), &autoscalingv2.HorizontalPodAutoscalerStatus{})
-		}
-	}
 	return nil
 }
 
-// HorizontalBinding is the oldest Autoscaler that asks for an HPA, or nil.
-func (w *Workload) HorizontalBinding() (oldest *Binding) {
-	for _, binding := range w.Bindings {
-		if autoscaler := binding.Autoscaler(); autoscaler != nil && autoscaler.Spec.Horizontal != nil &&
-			(oldest == nil || cmp.Or(binding.Created.Compare(oldest.Created), cmp.Compare(binding.Name, oldest.Name)) < 0) {
-			oldest = binding
-		}
+// ApplyHPA gives an Autoscaler's HPA this spec, and returns what the API server made of it.
+func (c *Client) ApplyHPA(ctx context.Context, autoscaler *snugv1.Autoscaler, spec autoscalingv2.HorizontalPodAutoscalerSpec) (*autoscalingv2.HorizontalPodAutoscaler, error) {
+	hpa := &autoscalingv2.HorizontalPodAutoscaler{
+		TypeMeta: metav1.TypeMeta{APIVersion: autoscalingv2.SchemeGroupVersion.String(), Kind: "HorizontalPodAutoscaler"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: autoscaler.Namespace, Name: autoscaler.Name, OwnerReferences: []metav1.OwnerReference{{
+			APIVersion: snugv1.GroupVersion().String(), Kind: "Autoscaler", Name: autoscaler.Name, UID: autoscaler.UID, Controller: new(true),
+		}}},
+		Spec: spec,
 	}
-	return oldest
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(hpa)
+	if err != nil {
+		return nil, err
+	}
+	delete(content, "status")
+	applied := &unstructured.Unstructured{Object: content}
+	if err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.ForceOwnership); err != nil {
+		return nil, err
+	}
+	hpa = &autoscalingv2.HorizontalPodAutoscaler{}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(applied.Object, hpa); err != nil || horizontal.Same(spec, hpa.Spec) {
+		return hpa, err
+	}
+	// An apply can't take away a field that someone else added, or a default that outlived its cause.
+	hpa.Spec = spec
+	return hpa, c.Update(ctx, hpa)
+}
+
+// DeleteHPA deletes this very HPA. The replicas stay where they are.
+func (c *Client) DeleteHPA(ctx context.Context, hpa *autoscalingv2.HorizontalPodAutoscaler) error {
+	return c.Delete(ctx, hpa.DeepCopy(), client.Preconditions{UID: &hpa.UID})
 }

@@ -92,7 +92,8 @@ func (v *View) leaseSigns(ctx context.Context) (signs []sign, _ error) {
 		{addon: vpaAdmission, name: "vpa-admission-controller"}, {addon: vpaRecommender, name: "vpa-recommender-lease"}, {addon: vpaUpdater, name: "vpa-updater"},
 	} {
 		leases, err := v.typed.CoordinationV1().Leases("").List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + held.name, ResourceVersion: "0"})
-		if v.doesWithout("leases.coordination.k8s.io", err) {
+		if v.toleratesDenial(err) {
+			v.noteGap("leases.coordination.k8s.io", err)
 			break
 		}
 		if err != nil {
@@ -117,7 +118,8 @@ func (v *View) clusterAutoscalerSigns(ctx context.Context) ([]sign, error) {
 	switch _, err := v.typed.CoreV1().ConfigMaps(status.namespace).Get(ctx, status.name, metav1.GetOptions{}); {
 	case apierrors.IsNotFound(err):
 		return nil, nil
-	case err == nil, v.doesWithout("configmaps in kube-system", err):
+	case err == nil, v.toleratesDenial(err):
+		v.noteGap("configmaps in kube-system", err)
 		return []sign{status}, nil
 	default:
 		return nil, fmt.Errorf("looking for Cluster Autoscaler: %w", err)

@@ -1,4 +1,4 @@
-// Package kube keeps a live, read-only view of a cluster, stripped to the fields that snug uses.
+// Package kube reads and writes a cluster, and decides nothing. Its View is watched, and stripped to the fields that snug uses.
 package kube
 
 import (
@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
@@ -130,20 +129,23 @@ func (v *View) watchUnlessLenient(ctx context.Context, f feed) (cache.Indexer, e
 	switch {
 	case err == nil:
 		return informer.GetIndexer(), nil
-	case v.doesWithout(f.resource.GroupResource().String(), err), v.options.Lenient && apierrors.IsNotFound(err):
+	case v.toleratesDenial(err), v.options.Lenient && apierrors.IsNotFound(err):
+		v.noteGap(f.resource.GroupResource().String(), err)
 		return cache.NewIndexer(cache.MetaNamespaceKeyFunc, indexers()), nil
 	default:
 		return nil, err
 	}
 }
 
-// doesWithout is true if the error is a denial that a lenient view goes on from, and then notes the gap.
-func (v *View) doesWithout(resource string, err error) bool {
-	denied := v.options.Lenient && apierrors.IsForbidden(err)
-	if denied && !slices.Contains(v.Gaps, resource) {
+func (v *View) toleratesDenial(err error) bool {
+	return v.options.Lenient && apierrors.IsForbidden(err)
+}
+
+// noteGap lists a resource that the view does without, if it was denied and not merely absent.
+func (v *View) noteGap(resource string, err error) {
+	if apierrors.IsForbidden(err) && !slices.Contains(v.Gaps, resource) {
 		v.Gaps = append(v.Gaps, resource)
 	}
-	return denied
 }
 
 // OnChange sets what to call when a person changes a policy or a pause. The namespace is empty for all.
@@ -155,13 +157,9 @@ func (v *View) changed(namespace string) {
 	}
 }
 
-// Switches returns the pauses that are in force.
-func (v *View) Switches() pause.Switches {
+func (v *View) pauses() pause.Switches {
 	if switches, ok := get[*corev1.ConfigMap](v.switches, v.options.StateNamespace+"/"+pause.ConfigMap); ok {
 		return switches.Data
 	}
 	return nil
 }
-
-// requestTimeout bounds each call that is not a watch.
-const requestTimeout = 30 * time.Second

@@ -10,8 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/snug-k8s/snug/internal/engine/plan"
-	"github.com/snug-k8s/snug/internal/engine/record"
+	"github.com/snug-k8s/snug/internal/engine"
 	"github.com/snug-k8s/snug/internal/model/policy"
 	"github.com/snug-k8s/snug/internal/model/workload"
 )
@@ -25,8 +24,30 @@ type Workload struct {
 	Pods []*workload.Pod
 	// LastRun is the newest pod that has finished, if one is left.
 	LastRun *workload.Pod
-	// Bindings are sorted with the winner first.
+	// Bindings are sorted with the oldest first.
 	Bindings []*Binding
+}
+
+// Key is that of the workload's record.
+func (w *Workload) Key() workload.Key { return w.Whole() }
+
+// Policies lists the workload's bindings without their objects.
+func (w *Workload) Policies() []*policy.Binding {
+	bindings := make([]*policy.Binding, len(w.Bindings))
+	for i, b := range w.Bindings {
+		bindings[i] = &b.Binding
+	}
+	return bindings
+}
+
+// ObjectOf returns the Binding behind one of the Policies, or nil for nil.
+func (w *Workload) ObjectOf(binding *policy.Binding) *Binding {
+	for _, b := range w.Bindings {
+		if &b.Binding == binding {
+			return b
+		}
+	}
+	return nil
 }
 
 // Skipped is a pod that belongs to no workload.
@@ -97,11 +118,25 @@ func (w *Workload) noteRun(pod *workload.Pod) {
 	}
 }
 
-// Subject puts together what planning needs of a workload, under one policy.
-func (v *View) Subject(w *Workload, r *record.Record, p policy.Policy) plan.Workload {
-	subject := plan.Workload{Policy: p, Recommendations: r.Recommendations, Pods: w.Pods, State: r.Plan, Scaler: v.Scaler(w)}
-	subject.Constraints = v.Constraints(w.Namespace, subject.Model())
-	return subject
+// WorkloadOf finds the workload of one pod, which need not exist yet. It lists no pods. The error is a workload.Skip.
+func (v *View) WorkloadOf(pod metav1.Object) (*Workload, error) {
+	chain, err := v.Owners.Resolve(pod)
+	if err != nil {
+		return nil, err
+	}
+	return &Workload{Link: chain.Workload(), Chain: chain, Periodic: chain.Periodic(), Bindings: v.addBindings(nil, chain)}, nil
+}
+
+// Snapshot gathers what the cluster says of a workload.
+func (v *View) Snapshot(w *Workload) *engine.Snapshot {
+	facts := v.Facts()
+	return &engine.Snapshot{
+		Chain: w.Chain, Periodic: w.Periodic, Pods: w.Pods, Bindings: w.Policies(), HPA: v.scaler(w), Namespace: v.rules(w.Namespace),
+		Cluster: engine.Cluster{
+			Server: facts.Server, LargestNode: facts.LargestNode, Kubelets: v.kubelets(w.Pods),
+			UpstreamVPA: facts.UpstreamVPAIn(w.Namespace), Pauses: v.pauses(),
+		},
+	}
 }
 
 // LacksPodLabels asks the API server whether a CronJob's pod template has no labels.

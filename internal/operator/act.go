@@ -2,97 +2,112 @@ package operator
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
-	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/snug-k8s/snug/internal/engine/plan"
 	"github.com/snug-k8s/snug/internal/kube"
-	"github.com/snug-k8s/snug/internal/model/compute"
 	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
-// sent is a resize that the API server took, until the pod's status shows it.
-type sent struct {
-	name, version string
-	changes       string
+// mover resizes and evicts pods, within the cluster's budget.
+type mover struct {
+	ports   *Ports
+	options *Options
+	events  events
+	started time.Time
+	// disruptions counts those whose outcome is not yet known.
+	disruptions int
 }
 
-func (l *leader) carryOut(ctx context.Context, w *kube.Workload, m *memory, binding *kube.Binding, move plan.Move) *plan.Hold {
-	pod, changes := move.Pod, plan.Describe(move.Pod, move.Pod.Sizes(), move.Sizes)
-	var failure *plan.Hold
+// sentResize is one that the API server took, until the pod's status shows it.
+type sentResize struct {
+	pod, version string
+	changes      string
+}
+
+// warmUpCycles is how long a new leader looks before it disrupts anything.
+const warmUpCycles = 2
+
+// disruptionHold asks what a plan can't know, and only once it wants to disrupt a pod.
+func (m *mover) disruptionHold(ctx context.Context, w *kube.Workload, state *plan.State, move plan.Move, now time.Time) *plan.Hold {
+	switch {
+	case now.Sub(m.started) < warmUpCycles*m.options.Interval:
+		return plan.Holdf(plan.Settling, "snug has only just started, and disrupts nothing yet")
+	case m.disruptions >= m.options.MaxDisruptions:
+		return plan.Holdf(plan.Budget, "the cluster-wide budget of %d disruptions at a time is used up (--max-disruptions)", m.options.MaxDisruptions)
+	}
 	if move.Way == plan.Evict {
-		failure = l.evict(ctx, w.Namespace, pod)
-		l.meters.evictions.count(failure == nil)
-		if failure == nil {
-			l.events.onPod(binding, w, pod, "Evicted", "to come back at its new size", changes)
+		// The plan has waited for the webhook's replicas. This one's view tells whether watches lag by more.
+		if stored, exists := m.ports.Cluster.Stored(w.Key()); !exists || stored.Err != nil || !stored.Record.Plan.AdmitsLike(state) {
+			return plan.WebhookLags()
 		}
-	} else {
-		version, err := l.resize(ctx, w.Namespace, move)
-		l.meters.resizes.count(err == nil)
-		failure = resizeFailure(pod, err)
-		if err == nil {
-			m.sent[pod.UID] = sent{pod.Name, version, changes}
-		} else if failure != nil && (apierrors.IsForbidden(err) || apierrors.IsInvalid(err)) {
-			m.Plan.Refuse(pod, move.Sizes, *failure, l.Clock.Now())
+		if err := m.ports.ProbeWebhook(ctx, w.Namespace); err != nil {
+			return plan.Holdf(plan.WebhookDown, "no pod is evicted, since its replacement would not be sized: %v", err)
 		}
 	}
-	if move.Way != plan.Resize {
-		l.disruptions++
-		if failure != nil {
-			m.Plan.Disruption = nil
-		}
-	}
-	return failure
+	// A restart takes a pod away as an eviction does, so it asks the PodDisruptionBudget too.
+	return evictionHold(move.Pod, m.ports.Actuator.Evict(ctx, w.Namespace, move.Pod, true))
 }
 
-// resize patches only the values that change, and only in this very pod.
-func (l *leader) resize(ctx context.Context, namespace string, move plan.Move) (version string, _ error) {
-	spec := corev1ac.PodSpec()
-	for i, c := range move.Pod.Containers {
-		if move.Sizes[i] == c.Spec {
-			continue
-		}
-		resources := corev1ac.ResourceRequirements()
-		if requests := changed(c.Spec.Request, move.Sizes[i].Request); requests != nil {
-			resources.WithRequests(requests)
-		}
-		if limits := changed(c.Spec.Limit, move.Sizes[i].Limit); limits != nil {
-			resources.WithLimits(limits)
-		}
-		if container := corev1ac.Container().WithName(c.Name).WithResources(resources); c.Role == workload.Regular {
-			spec.WithContainers(container)
+// carryOut makes the moves, and adds what fails to the holds and to what the engine is told next.
+func (m *mover) carryOut(ctx context.Context, r result, e *entry) {
+	if r.Announce != "" {
+		m.events.onBinding(r, corev1.EventTypeNormal, "Shrinking", r.Announce)
+	}
+	for _, move := range r.Moves {
+		var hold *plan.Hold
+		if move.Way == plan.Evict {
+			hold = m.evict(ctx, r, e, move)
 		} else {
-			spec.WithInitContainers(container)
+			hold = m.resize(ctx, r, e, move)
 		}
+		if move.Way != plan.Resize {
+			m.disruptions++
+		}
+		r.Holds.Add(hold)
 	}
-	patch, err := json.Marshal(corev1ac.Pod(move.Pod.Name, namespace).WithUID(move.Pod.UID).WithSpec(spec))
-	if err != nil {
-		return "", err
-	}
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: move.Pod.Name}}
-	err = l.api.SubResource("resize").Patch(ctx, pod, client.RawPatch(types.StrategicMergePatchType, patch))
-	return pod.ResourceVersion, err
 }
 
-func changed(from, to compute.Amounts) corev1.ResourceList {
-	for r := range to {
-		if to[r] == from[r] {
-			to[r] = 0
-		}
+func (m *mover) evict(ctx context.Context, r result, e *entry, move plan.Move) *plan.Hold {
+	err := m.ports.Actuator.Evict(ctx, r.Namespace, move.Pod, false)
+	m.ports.Metrics.evictions.count(err == nil)
+	if err == nil {
+		m.events.onPod(r, move.Pod, "Evicted", "to come back at its new size", move.Describe())
+	} else {
+		e.failed = append(e.failed, plan.Failure{Move: move, At: m.options.Clock.Now()})
 	}
-	return to.List()
+	return evictionHold(move.Pod, err)
 }
 
-func resizeFailure(pod *workload.Pod, err error) *plan.Hold {
+func (m *mover) resize(ctx context.Context, r result, e *entry, move plan.Move) *plan.Hold {
+	version, err := m.ports.Actuator.Resize(ctx, r.Namespace, move)
+	m.ports.Metrics.resizes.count(err == nil)
+	if err == nil {
+		if e.resizes == nil {
+			e.resizes = map[types.UID]sentResize{}
+		}
+		e.resizes[move.Pod.UID] = sentResize{move.Pod.Name, version, move.Describe()}
+	}
+	hold := resizeHold(move.Pod, err)
+	if hold == nil {
+		return nil
+	}
+	failure := plan.Failure{Move: move, At: m.options.Clock.Now()}
+	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
+		failure.Refusal = hold
+	}
+	e.failed = append(e.failed, failure)
+	return hold
+}
+
+func resizeHold(pod *workload.Pod, err error) *plan.Hold {
 	switch {
 	case err == nil, apierrors.IsNotFound(err), apierrors.IsConflict(err):
 		return nil
@@ -103,11 +118,8 @@ func resizeFailure(pod *workload.Pod, err error) *plan.Hold {
 	}
 }
 
-// evict takes a dry run as an option of the request. One inside the Eviction is hidden from admission webhooks, which may act on it.
-func (l *leader) evict(ctx context.Context, namespace string, pod *workload.Pod, options ...client.SubResourceCreateOption) *plan.Hold {
-	meta := metav1.ObjectMeta{Namespace: namespace, Name: pod.Name}
-	eviction := &policyv1.Eviction{ObjectMeta: meta, DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}}}
-	switch err := l.api.SubResource("eviction").Create(ctx, &corev1.Pod{ObjectMeta: meta}, eviction, options...); {
+func evictionHold(pod *workload.Pod, err error) *plan.Hold {
+	switch {
 	case err == nil:
 		return nil
 	case apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) && !pod.Ready:
@@ -119,26 +131,37 @@ func (l *leader) evict(ctx context.Context, namespace string, pod *workload.Pod,
 	}
 }
 
-// confirmSent announces the resizes that have come into force. It is false while the view has
-// yet to show one of snug's own writes, when planning again could repeat it on another pod.
-func (l *leader) confirmSent(w *kube.Workload, m *memory, binding *kube.Binding) (current bool) {
-	current = true
-	for uid, resize := range m.sent {
-		cached, exists := l.view.Pod(w.Namespace, resize.name)
-		i := slices.IndexFunc(w.Pods, func(pod *workload.Pod) bool { return pod.UID == uid })
-		if !exists || i < 0 {
-			delete(m.sent, uid)
-			continue
-		}
-		pod := w.Pods[i]
-		order, err := resourceversion.CompareResourceVersion(cached.ResourceVersion, resize.version)
-		switch {
-		case err == nil && order < 0, !slices.Equal(pod.Sizes(), cached.Model.Sizes()):
-			current = false
-		case !pod.Resizing():
-			l.events.onPod(binding, w, pod, "Resized", "in place", resize.changes)
-			delete(m.sent, uid)
+// awaitsView is true while a workload's pods have yet to show one of snug's own resizes.
+func (m *mover) awaitsView(w *kube.Workload, e *entry) bool {
+	return slices.ContainsFunc(w.Pods, func(pod *workload.Pod) bool {
+		resize, sent := e.resizes[pod.UID]
+		return sent && m.lags(w.Namespace, pod, resize)
+	})
+}
+
+func (m *mover) lags(namespace string, pod *workload.Pod, resize sentResize) bool {
+	cached, exists := m.ports.Cluster.Pod(namespace, resize.pod)
+	if !exists {
+		return false
+	}
+	order, err := resourceversion.CompareResourceVersion(cached.ResourceVersion, resize.version)
+	return err == nil && order < 0 || !slices.Equal(pod.Sizes(), cached.Model.Sizes())
+}
+
+// confirmResizes announces the resizes that have come into force, and forgets those of pods that are gone.
+func (m *mover) confirmResizes(r result, e *entry) {
+	if len(e.resizes) == 0 {
+		return
+	}
+	pending := map[types.UID]sentResize{}
+	for _, pod := range r.Pods {
+		switch resize, sent := e.resizes[pod.UID]; {
+		case !sent:
+		case pod.Resizing() || m.lags(r.Namespace, pod, resize):
+			pending[pod.UID] = resize
+		default:
+			m.events.onPod(r, pod, "Resized", "in place", resize.changes)
 		}
 	}
-	return current
+	e.resizes = pending
 }

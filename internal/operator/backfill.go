@@ -3,9 +3,12 @@ package operator
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/snug-k8s/snug/internal/source"
 
 	"github.com/snug-k8s/snug/internal/model/usage"
 	"github.com/snug-k8s/snug/internal/source/prometheus"
@@ -13,35 +16,27 @@ import (
 
 // startBackfill reads Prometheus for the namespaces that lack history. It runs beside the loop,
 // since it can take minutes that an OOM kill shouldn't wait for.
-func (l *leader) startBackfill(ctx context.Context) <-chan *prometheus.Result {
-	if l.Prometheus.URL == "" {
+func (r *replica) startBackfill(ctx context.Context, o *Operator) <-chan *source.Result {
+	if r.Prometheus.URL == "" {
 		return nil
 	}
-	now := l.Clock.Now()
+	now := r.Clock.Now()
 	request := prometheus.Request{From: now.Add(-usage.HoursKept * time.Hour), To: now}
-	for ref, m := range l.store.memories {
-		enough := len(m.Recommendations) > 0
-		for _, recommendation := range m.Recommendations {
-			enough = enough && recommendation.Confident()
-		}
-		if !enough && m.GoneSince.IsZero() && !slices.Contains(request.Namespaces, ref.Namespace) {
-			request.Namespaces = append(request.Namespaces, ref.Namespace)
-		}
-	}
+	request.Namespaces = o.records.namespacesInDoubt()
 	if len(request.Namespaces) == 0 {
 		return nil
 	}
-	request.LivePods = l.view.PodOwners()
-	done := make(chan *prometheus.Result, 1)
+	request.LivePods = r.view.PodOwners()
+	done := make(chan *source.Result, 1)
 	go func() {
-		if read := l.readTrusted(ctx, func() (*prometheus.Result, error) {
-			source, err := prometheus.New(ctx, l.Prometheus, nil)
+		if read := r.readTrusted(ctx, func() (*source.Result, error) {
+			server, err := prometheus.New(ctx, r.Prometheus, nil)
 			if err != nil {
 				return nil, err
 			}
-			return source.Read(ctx, request)
+			return server.Read(ctx, request)
 		}); read != nil {
-			l.Log.Info("Read history from Prometheus", "workloads", len(read.Histories), "notes", strings.Join(read.Notes, "; "))
+			r.Log.Info("Read history from Prometheus", "workloads", len(read.Histories), "notes", strings.Join(read.Notes, "; "))
 			done <- read
 		}
 	}()
@@ -55,7 +50,7 @@ const (
 )
 
 // readTrusted tries until it has a result with no doubts, and gives nil if none comes.
-func (o *Options) readTrusted(ctx context.Context, read func() (*prometheus.Result, error)) *prometheus.Result {
+func (o *Options) readTrusted(ctx context.Context, read func() (*source.Result, error)) *source.Result {
 	for wait := firstBackfillWait; ; wait *= 4 {
 		result, err := read()
 		if err == nil && len(result.Doubts) > 0 {
@@ -79,14 +74,13 @@ func (o *Options) readTrusted(ctx context.Context, read func() (*prometheus.Resu
 	}
 }
 
-// plant hands the histories to the next pass.
-func (l *leader) plant(read *prometheus.Result) {
-	for ref, histories := range read.Histories {
-		for container, history := range histories {
-			l.seeds.add(seedKey{ref.Namespace, strings.ToLower(ref.Kind), ref.Name}, container, history)
+// namespacesInDoubt lists those that have a workload with too little history to shrink by.
+func (rs *records) namespacesInDoubt() []string {
+	namespaces := map[string]bool{}
+	for _, e := range rs.all() {
+		if !e.Confident() && e.GoneSince.IsZero() {
+			namespaces[e.Key.Namespace] = true
 		}
 	}
-	for _, m := range l.store.memories {
-		m.seeded = false
-	}
+	return slices.Sorted(maps.Keys(namespaces))
 }

@@ -6,6 +6,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/go-logr/logr"
+
+	"github.com/snug-k8s/snug/internal/source"
+
 	"k8s.io/utils/clock"
 
 	"github.com/snug-k8s/snug/internal/engine/record"
@@ -13,15 +17,14 @@ import (
 	"github.com/snug-k8s/snug/internal/model/compute"
 	"github.com/snug-k8s/snug/internal/model/usage"
 	"github.com/snug-k8s/snug/internal/model/workload"
-	"github.com/snug-k8s/snug/internal/source/prometheus"
 )
 
 func TestABackfillWaitsForAResultWithoutDoubts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		options := &Options{Clock: clock.RealClock{}}
-		doubted, trusted := &prometheus.Result{Doubts: []string{"a reply was partial"}}, &prometheus.Result{}
+		doubted, trusted := &source.Result{Doubts: []string{"a reply was partial"}}, &source.Result{}
 		tries := 0
-		got := options.readTrusted(t.Context(), func() (*prometheus.Result, error) {
+		got := options.readTrusted(t.Context(), func() (*source.Result, error) {
 			tries++
 			if tries == 1 {
 				return nil, errors.New("connection refused")
@@ -33,7 +36,7 @@ func TestABackfillWaitsForAResultWithoutDoubts(t *testing.T) {
 		if got != trusted {
 			t.Errorf("got %+v", got)
 		}
-		if got := options.readTrusted(t.Context(), func() (*prometheus.Result, error) { return doubted, nil }); got != nil {
+		if got := options.readTrusted(t.Context(), func() (*source.Result, error) { return doubted, nil }); got != nil {
 			t.Errorf("doubts that last gave %+v", got)
 		}
 	})
@@ -50,13 +53,12 @@ func TestABackfillKeepsThePeaksThatAreOlderThanIt(t *testing.T) {
 	}
 	w := &kube.Workload{}
 	w.Ref = workload.Ref{Kind: "Deployment", Namespace: "shop", Name: "web"}
-	m := &memory{Record: record.New(w.Ref), checkpointsRead: true}
-	hourly(m.History("app"), 21*day, 20*day, 8*compute.GiB)
+	e := &entry{Record: record.New(w.Key()), checkpointsRead: true}
+	hourly(e.History("app"), 21*day, 20*day, 8*compute.GiB)
 
-	l := &leader{seeds: newSeeds(Options{}), store: &store{}}
-	l.plant(&prometheus.Result{Histories: map[workload.Ref]map[string]*usage.History{w.Ref: {"app": hourly(&usage.History{}, 10*day, 0, compute.GiB)}}})
-	l.seed(t.Context(), w, m, nil)
-	if h := m.History("app"); h.Peaks().MemoryPeak.Bytes() < 8*compute.GiB || h.Covered() != 10*day || !m.urgent {
+	seeder := newSeeder(nil, &source.Result{Histories: map[workload.Ref]map[string]*usage.History{w.Ref: {"app": hourly(&usage.History{}, 10*day, 0, compute.GiB)}}}, logr.Discard())
+	seeder.seed(t.Context(), w, e, now)
+	if h := e.History("app"); h.Peaks().MemoryPeak.Bytes() < 8*compute.GiB || h.Covered() != 10*day || !e.urgent {
 		t.Errorf("a peak of %d bytes in %s", h.Peaks().MemoryPeak.Bytes(), h.Covered())
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
-// inbox carries to the leader what it would miss by looking once a cycle: a pod can be killed,
+// inbox carries to a Tick what it would miss by looking once an interval: a pod can be killed,
 // finish and vanish in between.
 type inbox struct {
 	woken chan struct{}
@@ -40,10 +40,7 @@ func (in *inbox) wake(namespace string) {
 	in.mu.Lock()
 	in.namespaces[namespace] = true
 	in.mu.Unlock()
-	select {
-	case in.woken <- struct{}{}:
-	default:
-	}
+	signal(in.woken)
 }
 
 func (in *inbox) takeNamespaces() []string {

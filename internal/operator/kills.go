@@ -3,40 +3,67 @@ package operator
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"github.com/go-logr/logr"
 
-	"github.com/snug-k8s/snug/internal/kube"
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/snug-k8s/snug/internal/model/compute"
 	"github.com/snug-k8s/snug/internal/model/usage"
 	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
+// podWatcher learns from what happened to pods between two samples: kills, evictions and the ends of runs.
+type podWatcher struct {
+	ports   *Ports
+	records *records
+	inbox   *inbox
+	log     logr.Logger
+}
+
+// ownerWait is how long news is kept for a pod whose owner hasn't been seen.
+const ownerWait = 10 * time.Minute
+
+func (p *podWatcher) learn(ctx context.Context, now time.Time) {
+	for _, news := range p.inbox.takeNews() {
+		w, err := p.ports.Cluster.WorkloadOf(news.pod)
+		switch {
+		case errors.Is(err, workload.SkipOwnerNotSeen) && now.Sub(news.pod.Model.Created) < ownerWait:
+			p.inbox.post(news)
+		case err != nil:
+		case news.kill != nil || news.evicted:
+			p.learnTrouble(ctx, p.records.open(ctx, w.Key()), news)
+		case w.Periodic:
+			p.records.open(ctx, w.Key()).endRun(news.pod.Model)
+		}
+	}
+}
+
 // deathsKept is enough for the pods of a node that ran out of memory, of which only some had taken a step.
 const deathsKept = 16
 
 // learnTrouble takes in a kill, or the death of a pod.
-func (l *leader) learnTrouble(ctx context.Context, m *memory, news podNews) {
+func (p *podWatcher) learnTrouble(ctx context.Context, e *entry, news podNews) {
 	pod := news.pod.Model
 	if news.kill != nil {
-		if !l.killedForMemory(ctx, m, news) {
+		if !p.killedForMemory(ctx, e, news) {
 			return
 		}
 		if !news.found {
-			l.meters.kills.Inc()
+			p.ports.Metrics.kills.Inc()
 		}
 		// Or each kill under a raise that didn't take would call for a higher one.
-		news.kill.Limit = m.Plan.LimitInForce(pod, news.container, news.kill.Limit)
-		m.addKill(news)
+		news.kill.Limit = e.Plan.LimitInForce(pod, news.container, news.kill.Limit)
+		e.addKill(news)
 	}
-	if pod.Finished && m.Plan.Step != nil && !slices.Contains(m.died, pod) {
-		m.died = append(m.died, pod)
-		slices.SortFunc(m.died, func(a, b *workload.Pod) int { return b.ReadyChanged.Compare(a.ReadyChanged) })
-		m.died = m.died[:min(len(m.died), deathsKept)]
+	if pod.Finished && e.Plan.Step != nil && !slices.Contains(e.died, pod) {
+		e.died = append(e.died, pod)
+		slices.SortFunc(e.died, func(a, b *workload.Pod) int { return b.ReadyChanged.Compare(a.ReadyChanged) })
+		e.died = e.died[:min(len(e.died), deathsKept)]
 	}
 }
 
@@ -44,22 +71,22 @@ func (l *leader) learnTrouble(ctx context.Context, m *memory, news podNews) {
 const nearLimit = 0.8
 
 // killedForMemory looks for another cause of an exit code 137, which the kubelet's own kills give too.
-func (l *leader) killedForMemory(ctx context.Context, m *memory, news podNews) bool {
+func (p *podWatcher) killedForMemory(ctx context.Context, e *entry, news podNews) bool {
 	c := news.pod.Model.Container(news.container)
 	switch {
 	case c.Exit == workload.OOMKilled || c.Exit == workload.Evicted:
 		return true
 	// Events can be dropped or expire, so their absence alone is no proof.
 	case c.Exit == workload.KilledInDoubt && (news.found || news.kill.Limit == 0 ||
-		m.History(c.Name).Peaks().MemoryPeak.Bytes() < compute.Scale(news.kill.Limit, nearLimit)):
+		e.memoryPeak(c.Name) < compute.Scale(news.kill.Limit, nearLimit)):
 		return false
 	}
-	var events corev1.EventList
-	if err := l.books.List(ctx, &events, client.InNamespace(news.pod.Namespace), client.MatchingFields{"involvedObject.uid": string(news.pod.UID)}); err != nil {
-		l.Log.Error(err, "The events of a killed pod can't be read", "namespace", news.pod.Namespace, "pod", news.pod.Name)
+	events, err := p.ports.Lookup.PodEvents(ctx, news.pod)
+	if err != nil {
+		p.log.Error(err, "The events of a killed pod can't be read", "namespace", news.pod.Namespace, "pod", news.pod.Name)
 		return c.Exit.ForMemory()
 	}
-	return !slices.ContainsFunc(events.Items, func(event corev1.Event) bool { return killedByKubelet(&event, c) })
+	return !slices.ContainsFunc(events, func(event corev1.Event) bool { return killedByKubelet(&event, c) })
 }
 
 func killedByKubelet(event *corev1.Event, c *workload.Container) bool {
@@ -68,8 +95,16 @@ func killedByKubelet(event *corev1.Event, c *workload.Container) bool {
 		!event.LastTimestamp.Time.Before(c.LastStart.Truncate(time.Second))
 }
 
-func (m *memory) addKill(news podNews) {
-	history, kill, pod := m.History(news.container), *news.kill, news.pod.Model
+func (e *entry) memoryPeak(container string) int64 {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.History(container).Peaks().MemoryPeak.Bytes()
+}
+
+func (e *entry) addKill(news podNews) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	history, kill, pod := e.History(news.container), *news.kill, news.pod.Model
 	known, _ := history.Kill()
 	// It may come with a limit that was raised in answer to it.
 	if news.found && !kill.Time.After(known.Time) {
@@ -88,22 +123,6 @@ func (m *memory) addKill(news podNews) {
 	}
 	// A crash loop repeats what is stored already.
 	sameAnswer := func(a, b usage.Verdict) bool { return a.Cause == b.Cause && a.Limit == b.Limit }
-	m.unsaved = true
-	m.urgent = m.urgent || kill.Time.Sub(known.Time) > saveEvery || !slices.EqualFunc(before.Verdicts(), history.Verdicts(), sameAnswer)
-}
-
-// proveRaises shows the plan what the pods use whose raises are in doubt.
-func (m *memory) proveRaises(w *kube.Workload, rounds map[string]*usage.Round) {
-	if len(m.Plan.Raises) == 0 {
-		return
-	}
-	used := map[string]int64{}
-	for _, round := range rounds {
-		for _, sample := range round.Samples {
-			used[sample.Pod] += sample.Bytes
-		}
-	}
-	for _, pod := range w.Pods {
-		m.Plan.ProveRaise(pod, used[pod.Name])
-	}
+	e.unsaved = true
+	e.urgent = e.urgent || kill.Time.Sub(known.Time) > saveEvery || !slices.EqualFunc(before.Verdicts(), history.Verdicts(), sameAnswer)
 }

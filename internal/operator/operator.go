@@ -1,192 +1,126 @@
-// Package operator learns what workloads use, and carries out the plans made for them.
+// Package operator learns what workloads use, and carries out what the engine decides for them.
 package operator
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"runtime/debug"
-	"sync"
+	"iter"
 	"time"
 
-	"github.com/go-logr/logr"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-	"golang.org/x/sync/errgroup"
-	admissionv1 "k8s.io/api/admissionregistration/v1"
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
-	"k8s.io/client-go/rest"
-	"k8s.io/utils/clock"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/kube"
-	"github.com/snug-k8s/snug/internal/model/policy"
-	"github.com/snug-k8s/snug/internal/operator/webhook"
-	"github.com/snug-k8s/snug/internal/source/prometheus"
-	"github.com/snug-k8s/snug/internal/source/usagefile"
 )
 
-// Options are the flags of snug run.
-type Options struct {
-	Interval, MinHistory, Settle  time.Duration
-	StateNamespace                string
-	MetricsAddress, HealthAddress string
-	Webhook                       webhook.Options
-	LeaderElect                   bool
-	LeaseDuration                 time.Duration
-	RecommenderName               string
-	// DryRun writes only history. RecommendOnly also writes statuses and events.
-	DryRun, RecommendOnly bool
-	// MaxDisruptions is how many pods may be evicted or restarted at a time, in the whole cluster.
-	MaxDisruptions int
-	Goldilocks     policy.Goldilocks
-	// Usage is history to start from.
-	Usage []*usagefile.Series
-	// Prometheus, if it has a URL, fills in the history of workloads that have too little.
-	Prometheus prometheus.Options
-
-	Clock clock.WithTicker
-	Log   logr.Logger
-}
-
-// replica is one running snug. Each serves the webhook, and one at a time leads.
-type replica struct {
+// Operator is the leader's work. It is one loop over the cluster, not a reconciler per object:
+// usage arrives for all pods at once, and the disruption budget spans workloads.
+type Operator struct {
 	Options
-	config  *rest.Config
-	view    *kube.View
-	hook    *webhook.Webhook
-	health  *health
-	meters  *meters
-	witness *witness
+	Ports
+
+	records  *records
+	inbox    *inbox
+	sampler  *sampler
+	kills    *podWatcher
+	seeder   *seeder
+	mover    *mover
+	statuses *statusWriter
+	events   events
+	skewed   bool
 }
 
-// gcPercent trades CPU, of which a cycle needs little, for memory, which is held all the time.
-const gcPercent = 40
-
-// Run runs the operator until the context ends.
-func Run(ctx context.Context, config *rest.Config, options Options) error {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
-	r := &replica{Options: options, config: rest.CopyConfig(config), health: newHealth(options), meters: newMeters(), witness: &witness{clock: options.Clock}}
-	r.config.QPS, r.config.Burst = 50, 100
-	r.config.Wrap(r.witness.listen)
-
-	// Probes are answered from the first moment, since a large cluster takes a while to read.
-	stopProbes, err := serve(ctx, r.HealthAddress, r.health.routes())
-	if err != nil {
-		return fmt.Errorf("--health-address: %w", err)
-	}
-	defer stopProbes()
-	stopMetrics, err := serve(ctx, r.MetricsAddress, promhttp.HandlerFor(r.meters.registry, promhttp.HandlerOpts{}))
-	if err != nil {
-		return fmt.Errorf("--metrics-address: %w", err)
-	}
-	defer stopMetrics()
-
-	// The view outlives the context, to serve the leader's last writes.
-	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
-	defer stopWatching()
-	detach := context.AfterFunc(ctx, stopWatching)
-	r.view, err = r.readCluster(watching)
-	if !detach() {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	if _, exists := r.view.Namespace(r.StateNamespace); !exists {
-		return fmt.Errorf("the state namespace %s is missing: run snug install --crds-only --state-namespace %[1]s", r.StateNamespace)
-	}
-	if !r.view.Facts().Server.Resize {
-		r.Log.Info("This server can't resize pods in place: that needs Kubernetes 1.33")
-	}
-	return r.run(ctx)
+// New returns an Operator that has yet to Start.
+func New(options Options, ports Ports) *Operator {
+	o := &Operator{Options: options, Ports: ports, inbox: newInbox(), events: events{options.Log, ports.Events}}
+	o.Usage = nil // the seeder lets go of each history once it is in a record
+	o.records = newRecords(&o.Ports, options.Clock, options.Log)
+	o.sampler = &sampler{ports: &o.Ports, records: o.records, interval: options.Interval, log: options.Log}
+	o.kills = &podWatcher{ports: &o.Ports, records: o.records, inbox: o.inbox, log: options.Log}
+	o.seeder = newSeeder(ports.Lookup, options.Usage, options.Log)
+	o.mover = &mover{ports: &o.Ports, options: &o.Options, events: o.events}
+	o.statuses = &statusWriter{ports: &o.Ports, recommender: options.RecommenderName, log: options.Log}
+	return o
 }
 
-func (r *replica) run(ctx context.Context) error {
-	api, err := newClient(r.config)
-	if err != nil {
+// Start reads the stored records, before the first Tick of a term as leader. What was learnt in an earlier term stays.
+func (o *Operator) Start(ctx context.Context) error {
+	if err := o.records.load(ctx); err != nil {
 		return err
 	}
-	r.hook, err = webhook.New(r.Webhook, webhook.Needs{
-		View: r.view, Client: api, StateNamespace: r.StateNamespace, RecommenderName: r.RecommenderName,
-		Interval: r.Interval, Metrics: r.meters.registry, Clock: r.Clock, Log: r.Log,
-	})
-	if err != nil {
-		return err
-	}
-	r.health.webhook.Store(r.hook)
-
-	jobs, ctx := errgroup.WithContext(ctx)
-	jobs.Go(func() error { return r.hook.Run(ctx) })
-	jobs.Go(func() error { return r.survey(ctx) })
-	jobs.Go(func() error { return r.lead(ctx) })
-	return jobs.Wait()
+	now := o.Clock.Now()
+	o.mover.started = now
+	o.sampler.restart(now)
+	return nil
 }
 
-// lead does the leader's work whenever it is this replica's turn.
-func (r *replica) lead(ctx context.Context) error {
-	config := rest.CopyConfig(r.config)
-	inTurn := func(ctx context.Context, work func(context.Context) error) error { return work(ctx) }
-	if r.LeaderElect {
-		lease, err := newLease(r.config, r.Options)
-		if err != nil {
-			return err
+// Stop stores the samples that are not yet stored.
+func (o *Operator) Stop(ctx context.Context) { o.records.flush(ctx) }
+
+// PodChanged takes in what a look once an interval would miss. Before or after is nil where there is no such pod.
+// Like Wake and Sample, it may be called while a Tick is under way.
+func (o *Operator) PodChanged(before, after *kube.Pod) { o.inbox.podChanged(before, after) }
+
+// Wake has the next Tick look at a namespace, or at all, even if no sample is due.
+func (o *Operator) Wake(namespace string) { o.inbox.wake(namespace) }
+
+// Sample adds the present usage to every history, unless that has been done in this interval. Each Tick does so first.
+// Called on a timer too, it keeps samples on time while a Tick waits for its moves to go out.
+func (o *Operator) Sample(ctx context.Context, now time.Time) { o.sampler.sampleIfDue(ctx, now) }
+
+// Tick does what is due, and returns when that is done: it samples, evaluates, stores, acts and reports.
+// After a new sample that is for every workload, and otherwise for the namespaces that were woken.
+func (o *Operator) Tick(ctx context.Context, now time.Time) {
+	o.Sample(ctx, now)
+	woken := o.inbox.takeNamespaces()
+	sample, isNew := o.sampler.takeNew()
+	if !isNew {
+		for _, namespace := range woken {
+			o.reconcile(ctx, namespace, now)
 		}
-		config.Wrap(lease.fence)
-		inTurn = lease.whileHeld
+		return
 	}
-	api, err := newClient(config)
-	if err != nil {
-		return err
+	found := o.reconcile(ctx, metav1.NamespaceAll, now)
+	if ctx.Err() != nil {
+		return
 	}
-	leader, err := newLeader(config, r)
-	if err != nil {
-		return err
+	if o.ClockSkew(now) == nil {
+		o.records.tidy(ctx, now)
 	}
-	defer leader.events.stop()
-
-	return inTurn(ctx, func(term context.Context) error {
-		var registrar sync.WaitGroup
-		defer registrar.Wait()
-		term, end := context.WithCancel(term)
-		defer end()
-		registrar.Go(func() { r.hook.Lead(term, api) })
-		err := leader.run(term)
-		if ctx.Err() != nil {
-			leader.store.flush(ctx)
-		}
-		return err
-	})
+	o.HPAs.ForgetRefusals(now)
+	o.Metrics.cycleEnded(found, sample.at, o.Clock.Now())
 }
 
-func (r *replica) survey(ctx context.Context) error {
-	ticker := r.Clock.NewTicker(min(r.Interval, time.Minute))
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-ticker.C():
-			if err := r.view.Discover(ctx); err != nil && ctx.Err() == nil {
-				r.Log.Error(err, "Surveying the cluster failed; for what failed, the last findings stand")
+// batch is some whole namespaces. Taking a cluster a batch at a time keeps what a Tick holds small,
+// and gets the first statuses out while the last workloads are still to be evaluated.
+type batch struct {
+	bindings  []*kube.Binding
+	workloads []*kube.Workload
+}
+
+// leastBatch is enough workloads to keep the writers busy.
+const leastBatch = 200
+
+func (o *Operator) batches(namespace string) iter.Seq[batch] {
+	namespaces := []string{namespace}
+	if namespace == metav1.NamespaceAll {
+		namespaces = o.Cluster.Namespaces()
+	}
+	return func(yield func(batch) bool) {
+		var b batch
+		for i, namespace := range namespaces {
+			// Bindings are listed first, so that one made meanwhile isn't reported as matching nothing.
+			b.bindings = append(b.bindings, o.Cluster.Bindings(namespace)...)
+			workloads, skipped := o.Cluster.Workloads(namespace)
+			for _, pod := range skipped {
+				o.Log.V(1).Info("Skipping a pod", "namespace", pod.Namespace, "pod", pod.Pod, "reason", string(pod.Why))
 			}
+			b.workloads = append(b.workloads, workloads...)
+			if len(b.workloads) < leastBatch && i < len(namespaces)-1 {
+				continue
+			}
+			if !yield(b) {
+				return
+			}
+			b = batch{}
 		}
 	}
-}
-
-func newClient(config *rest.Config) (client.Client, error) {
-	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, policyv1.AddToScheme, autoscalingv2.AddToScheme, admissionv1.AddToScheme, vpav1.AddToScheme, snugv1.AddToScheme)
-	if err := builder.AddToScheme(scheme); err != nil {
-		return nil, err
-	}
-	config = rest.CopyConfig(config)
-	config.Timeout = 30 * time.Second
-	return client.New(config, client.Options{Scheme: scheme, FieldOwner: "snug"})
 }

@@ -17,7 +17,7 @@ const (
 	keepGone    = 14 * 24 * time.Hour
 )
 
-// disposable is true for a workload that nothing bindings, and that is a Job or the young object of a custom kind.
+// disposable is true for a workload that has no binding, and that is a Job or the young object of a custom kind.
 func disposable(w *kube.Workload, span time.Duration, now time.Time) bool {
 	switch {
 	case len(w.Bindings) > 0:
@@ -29,20 +29,12 @@ func disposable(w *kube.Workload, span time.Duration, now time.Time) bool {
 	}
 }
 
-// span is the time from the workload's first sample to its last.
-func (m *memory) span() (longest time.Duration) {
-	for _, history := range m.Histories {
-		longest = max(longest, history.Last().Sub(history.First()))
-	}
-	return longest
-}
-
 // afterlife is how long a workload is remembered once it is gone.
-func (m *memory) afterlife(targeted bool) time.Duration {
+func (e *entry) afterlife(targeted bool) time.Duration {
 	switch {
-	case targeted, m.storable() && m.span() >= lastingLife:
+	case targeted, e.storable() && e.span() >= lastingLife:
 		return keepGone
-	case m.storable(), m.periodic:
+	case e.storable(), e.periodic:
 		return briefLife
 	default:
 		return 0

@@ -14,14 +14,14 @@ func TestWhatIsStoredAndForHowLong(t *testing.T) {
 	now := time.Unix(1e9, 0)
 	deployment, job, custom := workload.Ref{Group: "apps", Kind: "Deployment"}, workload.Ref{Group: "batch", Kind: "Job"}, workload.Ref{Group: "tekton.dev", Kind: "TaskRun"}
 	for name, c := range map[string]struct {
-		ref               workload.Ref
-		sampled, podAge   time.Duration
-		claimed, periodic bool
-		stored            bool
-		afterlife         time.Duration
+		ref             workload.Ref
+		sampled, podAge time.Duration
+		bound, periodic bool
+		stored          bool
+		afterlife       time.Duration
 	}{
 		"a short run":              {ref: custom, sampled: 5 * time.Minute},
-		"a short run, targeted":    {ref: custom, sampled: 5 * time.Minute, claimed: true, stored: true, afterlife: keepGone},
+		"a short run, targeted":    {ref: custom, sampled: 5 * time.Minute, bound: true, stored: true, afterlife: keepGone},
 		"a long run":               {ref: custom, sampled: 3 * time.Hour, stored: true, afterlife: time.Hour},
 		"between runs":             {ref: custom, sampled: 5 * time.Minute, periodic: true, afterlife: time.Hour},
 		"an old service, just met": {ref: custom, podAge: 48 * time.Hour, stored: true, afterlife: time.Hour},
@@ -31,16 +31,16 @@ func TestWhatIsStoredAndForHowLong(t *testing.T) {
 		"a Deployment":             {ref: deployment, sampled: 48 * time.Hour, stored: true, afterlife: keepGone},
 	} {
 		w := &kube.Workload{Link: workload.Link{Ref: c.ref}, Pods: []*workload.Pod{{Created: now.Add(-c.podAge)}}}
-		if c.claimed {
+		if c.bound {
 			w.Bindings = []*kube.Binding{{}}
 		}
-		m := &memory{Record: record.New(c.ref), periodic: c.periodic}
+		e := &entry{Record: record.New(c.ref.Whole()), periodic: c.periodic}
 		for _, at := range []time.Time{now.Add(-c.sampled), now} {
-			m.History("app").Add(usage.Round{Time: at, Samples: []usage.Sample{{Pod: "a", Cores: 1, Bytes: 1 << 20}}})
+			e.History("app").Add(usage.Round{Time: at, Samples: []usage.Sample{{Pod: "a", Cores: 1, Bytes: 1 << 20}}})
 		}
-		m.disposable = disposable(w, m.span(), now)
-		if m.storable() != c.stored || m.afterlife(c.claimed) != c.afterlife {
-			t.Errorf("%s: stored %t and kept for %s, want %t and %s", name, m.storable(), m.afterlife(c.claimed), c.stored, c.afterlife)
+		e.disposable = disposable(w, e.span(), now)
+		if e.storable() != c.stored || e.afterlife(c.bound) != c.afterlife {
+			t.Errorf("%s: stored %t and kept for %s, want %t and %s", name, e.storable(), e.afterlife(c.bound), c.stored, c.afterlife)
 		}
 	}
 }

@@ -5,120 +5,96 @@ import (
 	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
+	"github.com/go-logr/logr"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/snug-k8s/snug/internal/kube"
-	"github.com/snug-k8s/snug/internal/model/usage"
+	"github.com/snug-k8s/snug/internal/model/workload"
+	"github.com/snug-k8s/snug/internal/source"
 	"github.com/snug-k8s/snug/internal/source/checkpoint"
 )
 
-// seeds holds the histories of a usage file and of Prometheus until their workloads are seen.
-type seeds struct {
-	waiting map[seedKey]map[string]*usage.History
+// seeder gives workloads the history that was gathered before snug came: by a usage file, Prometheus or the upstream VPA.
+type seeder struct {
+	lookup Lookup
+	log    logr.Logger
+	// waiting holds usage until its workload is seen.
+	waiting map[seedKey][]source.Usage
+	// checkpoints are those of one namespace, listed once in a pass for all its VPAs.
+	checkpoints   []vpav1.VerticalPodAutoscalerCheckpoint
+	checkpointsOf string
 }
 
-// seedKey has an empty kind where the file gave none.
+// seedKey has an empty kind where the source gave none.
 type seedKey struct{ namespace, kind, name string }
 
-func newSeeds(options Options) *seeds {
-	s := &seeds{waiting: map[seedKey]map[string]*usage.History{}}
-	for _, series := range options.Usage {
-		s.add(seedKey{series.Namespace, strings.ToLower(series.Kind), series.Workload}, series.Container, series.History())
+func seedKeyOf(ref workload.Ref) seedKey {
+	return seedKey{ref.Namespace, strings.ToLower(ref.Kind), ref.Name}
+}
+
+func newSeeder(lookup Lookup, past *source.Result, log logr.Logger) *seeder {
+	s := &seeder{lookup: lookup, log: log, waiting: map[seedKey][]source.Usage{}}
+	if past != nil {
+		s.add(past)
 	}
 	return s
 }
 
-func (s *seeds) add(key seedKey, container string, history *usage.History) {
-	if s.waiting[key] == nil {
-		s.waiting[key] = map[string]*usage.History{}
+func (s *seeder) add(past *source.Result) {
+	for ref := range past.Histories {
+		key := seedKeyOf(ref)
+		s.waiting[key] = append(s.waiting[key], past.Of(ref))
 	}
-	if known := s.waiting[key][container]; known != nil {
-		history.Merge(known)
-	}
-	s.waiting[key][container] = history
 }
 
-// take hands out a workload's histories once, from every source.
-func (s *seeds) take(w *kube.Workload) (found []map[string]*usage.History) {
-	for _, kind := range []string{strings.ToLower(w.Kind), ""} {
-		key := seedKey{w.Namespace, kind, w.Name}
-		if histories := s.waiting[key]; histories != nil {
-			delete(s.waiting, key)
-			found = append(found, histories)
-		}
+func (s *seeder) startPass() { s.checkpoints, s.checkpointsOf = nil, "" }
+
+func (s *seeder) seed(ctx context.Context, w *kube.Workload, e *entry, now time.Time) {
+	found := s.take(w.Ref)
+	if !e.checkpointsRead {
+		fromVPAs := s.readCheckpoints(ctx, w, now)
+		found, e.checkpointsRead = append(found, fromVPAs...), len(fromVPAs) > 0
+	}
+	for _, past := range found {
+		e.mu.Lock()
+		backfilled := past.AddTo(e.History)
+		e.mu.Unlock()
+		e.urgent = e.urgent || backfilled
+	}
+}
+
+// take hands out what waits for a workload, once.
+func (s *seeder) take(ref workload.Ref) (found []source.Usage) {
+	if len(s.waiting) == 0 {
+		return nil
+	}
+	for _, key := range []seedKey{seedKeyOf(ref), {ref.Namespace, "", ref.Name}} {
+		found = append(found, s.waiting[key]...)
+		delete(s.waiting, key)
 	}
 	return found
 }
 
-func (m *memory) merge(histories map[string]*usage.History) {
-	for name, history := range histories {
-		own := m.History(name)
-		before := *own
-		own.Merge(history)
-		m.urgent = m.urgent || *own != before
-	}
-}
-
-// seed gives a workload the history that was gathered before snug came.
-func (l *leader) seed(ctx context.Context, w *kube.Workload, m *memory, checkpoints *checkpoints) {
-	if !m.seeded {
-		m.seeded = true
-		for _, histories := range l.seeds.take(w) {
-			m.merge(histories)
-		}
-	}
-	if m.checkpointsRead {
-		return
-	}
+// readCheckpoints gives a Usage for each of the workload's VPAs, or none if it has to be tried again.
+func (s *seeder) readCheckpoints(ctx context.Context, w *kube.Workload, now time.Time) (found []source.Usage) {
 	for _, binding := range w.Bindings {
-		if vpa := binding.VPA(); vpa != nil {
-			found, err := checkpoints.of(ctx, vpa)
-			if err != nil {
-				l.Log.Error(err, "Reading VPA checkpoints failed", "namespace", w.Namespace)
-				return
-			}
-			l.backfill(m, vpa, found, l.Clock.Now())
-			m.checkpointsRead = true
-		}
-	}
-}
-
-func (l *leader) backfill(m *memory, vpa *vpav1.VerticalPodAutoscaler, found []*vpav1.VerticalPodAutoscalerCheckpoint, now time.Time) {
-	for _, c := range found {
-		summary, err := checkpoint.Summarise(c, vpa, now)
-		if err != nil {
-			l.Log.Info("Passing over a VPA checkpoint", "namespace", c.Namespace, "name", c.Name, "cause", err.Error())
+		vpa := binding.VPA()
+		if vpa == nil {
 			continue
 		}
-		history := m.History(c.Spec.ContainerName)
-		before := history.Covered()
-		history.Backfill(summary)
-		m.urgent = m.urgent || history.Covered() > before
-	}
-}
-
-// checkpoints lists a namespace's checkpoints once, for all its VPAs.
-type checkpoints struct {
-	api       client.Client
-	namespace string
-	list      vpav1.VerticalPodAutoscalerCheckpointList
-}
-
-func (c *checkpoints) of(ctx context.Context, vpa *vpav1.VerticalPodAutoscaler) (found []*vpav1.VerticalPodAutoscalerCheckpoint, _ error) {
-	if c.namespace != vpa.Namespace {
-		c.list.Items = nil
-		if err := c.api.List(ctx, &c.list, client.InNamespace(vpa.Namespace)); err != nil && !meta.IsNoMatchError(err) && !apierrors.IsNotFound(err) {
-			return nil, err
+		if s.checkpointsOf != w.Namespace {
+			checkpoints, err := s.lookup.Checkpoints(ctx, w.Namespace)
+			if err != nil {
+				s.log.Error(err, "Reading VPA checkpoints failed", "namespace", w.Namespace)
+				return nil
+			}
+			s.checkpoints, s.checkpointsOf = checkpoints, w.Namespace
 		}
-		c.namespace = vpa.Namespace
-	}
-	for i := range c.list.Items {
-		if c.list.Items[i].Spec.VPAObjectName == vpa.Name {
-			found = append(found, &c.list.Items[i])
+		past, skipped := checkpoint.Read(s.checkpoints, vpa, now)
+		if skipped != nil {
+			s.log.Info("Passing over a VPA checkpoint", "namespace", w.Namespace, "cause", skipped.Error())
 		}
+		found = append(found, past)
 	}
-	return found, nil
+	return found
 }

@@ -8,15 +8,16 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/snug-k8s/snug/internal/engine/sizing"
+	"github.com/snug-k8s/snug/internal/engine/replay"
+
 	"github.com/snug-k8s/snug/internal/model/compute"
 )
 
 // Outcome is what a strategy did with one container.
 type Outcome struct {
 	Subject
-	Changes []sizing.Change
-	Score   sizing.Score
+	Changes []replay.Change
+	Score   replay.Score
 }
 
 // Replay is the result of snug replay.
@@ -64,7 +65,7 @@ func (r *Replay) AddBesideHPA(strategy string, outcomes []Outcome) {
 
 // Add appends a strategy's figures.
 func (r *Replay) Add(strategy string, outcomes []Outcome) {
-	var total sizing.Score
+	var total replay.Score
 	for _, outcome := range outcomes {
 		total = total.Plus(outcome.Score)
 	}

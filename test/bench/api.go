@@ -143,7 +143,7 @@ func (a *api) pod(p int, started time.Time) *corev1.Pod {
 
 func (a *api) record(w int, histories map[string]*usage.History) object {
 	owner := a.meta(w, "")
-	r := record.Record{Ref: workload.RefTo(owner.Namespace, "apps/v1", "Deployment", owner.Name), Histories: histories}
+	r := record.Record{Key: workload.RefTo(owner.Namespace, "apps/v1", "Deployment", owner.Name).Whole(), Histories: histories}
 	stored, _ := r.Encode(sandbox.StateNamespace) // plain data always encodes
 	stored.TypeMeta, stored.ResourceVersion = typeOf(snugv1.GroupVersion().WithKind("WorkloadRecord")), "1"
 	return stored

@@ -189,7 +189,7 @@ func (u *user) noteFields(path string, schema *apiextensionsv1.JSONSchemaProps, 
 
 // probeOperator notes the routes of a running operator, and the type and labels of each of its metrics.
 func (u *user) probeOperator(health, metrics string) {
-	u.awaitPage(health, "/readyz", "ok")
+	u.awaitPage(health, "/readyz", "ok\n")
 	u.probeRoute("run", health, "/healthz")
 	u.probeRoute("run", health, "/readyz")
 	page := u.awaitPage(metrics, "/metrics", `snug_holds{reason="Settling"}`, "snug_used{")

@@ -122,7 +122,7 @@ func (s stage) thaw(namespace string, ago time.Duration) {
 	stored := &snugv1.WorkloadRecord{}
 	must(s.t, yaml.UnmarshalStrict(text, stored))
 	stored.Workload.Namespace = namespace
-	stored.Namespace, stored.Name = sandbox.StateNamespace, record.Name(workload.Ref(stored.Workload))
+	stored.Namespace, stored.Name = sandbox.StateNamespace, record.Name(workload.Ref(stored.Workload).Whole())
 	must(s.t, s.Client.Create(s.t.Context(), stored))
 }
 
@@ -170,7 +170,7 @@ func (s stage) awaitCycles(count int64) {
 }
 
 func (s stage) stored(namespace string) *snugv1.WorkloadRecord {
-	stored, name := &snugv1.WorkloadRecord{}, record.Name(workload.Ref{Group: "apps", Kind: "Deployment", Namespace: namespace, Name: "web"})
+	stored, name := &snugv1.WorkloadRecord{}, record.Name(workload.Ref{Group: "apps", Kind: "Deployment", Namespace: namespace, Name: "web"}.Whole())
 	must(s.t, s.Client.Get(s.t.Context(), client.ObjectKey{Namespace: sandbox.StateNamespace, Name: name}, stored))
 	return stored
 }

@@ -15,12 +15,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/snug-k8s/snug/internal/engine"
+
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/snug-k8s/snug/internal/engine/record"
-	"github.com/snug-k8s/snug/internal/engine/sizing"
-	"github.com/snug-k8s/snug/internal/model/policy"
 	"github.com/snug-k8s/snug/internal/model/usage"
 	"github.com/snug-k8s/snug/internal/model/workload"
 	"github.com/snug-k8s/snug/internal/report"
@@ -120,11 +120,11 @@ func filesCountAsIfApplied(s *space) {
 func oldHistoryGivesWayToPrometheus(s *space) {
 	s.deployment("web", 1, app("requests: {memory: 4Gi}"))
 	s.awaitPods("web", 1)
-	r := record.New(workload.Ref{Group: "apps", Kind: "Deployment", Namespace: s.name, Name: "web"})
+	r := record.New(workload.Ref{Group: "apps", Kind: "Deployment", Namespace: s.name, Name: "web"}.Whole())
 	for hour := range time.Duration(48) {
 		r.History("app").Add(usage.Round{Time: time.Now().Add((hour - 100*24) * time.Hour), Span: time.Hour, Samples: []usage.Sample{{Cores: 0.2, Bytes: 250 * mi}}})
 	}
-	r.Recommend(nil, new(policy.Default()), nil, sizing.Options{})
+	r.Decisions = engine.Evaluate(&engine.Snapshot{}, r, r.History("app").Last()).Next
 	stored, err := r.Encode(sandbox.StateNamespace)
 	must(s.t, errors.Join(err, s.Client.Create(s.t.Context(), stored)))
 

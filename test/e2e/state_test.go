@@ -38,7 +38,7 @@ func (s *space) twoDaysOf(workloads ...string) string {
 }
 
 func (s *space) record(deployment string) (stored *snugv1.WorkloadRecord, err error) {
-	name := record.Name(workload.Ref{Group: "apps", Kind: "Deployment", Namespace: s.name, Name: deployment})
+	name := record.Name(workload.Ref{Group: "apps", Kind: "Deployment", Namespace: s.name, Name: deployment}.Whole())
 	stored = &snugv1.WorkloadRecord{}
 	return stored, s.Client.Get(s.t.Context(), client.ObjectKey{Namespace: sandbox.StateNamespace, Name: name}, stored)
 }

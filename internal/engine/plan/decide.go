@@ -67,15 +67,6 @@ const (
 	Evict   Way = "Evict"
 )
 
-// Disruptive returns the plan's eviction or restart. There is one at most.
-func (p *Plan) Disruptive() (Move, bool) {
-	i := slices.IndexFunc(p.Moves, func(m Move) bool { return m.Way != Resize })
-	if i < 0 {
-		return Move{}, false
-	}
-	return p.Moves[i], true
-}
-
 type planner struct {
 	Workload
 	Environment

@@ -81,9 +81,14 @@ func afterARestart(state plan.State) (restored plan.State) {
 	return restored
 }
 
+func (f *fleet) observe(seen plan.Observation) {
+	seen.Now, seen.Pods, seen.FloorFor = f.Now, f.Pods, f.MinHistory
+	f.State, f.Pods = plan.Observe(f.State, seen)
+}
+
 func (f *fleet) run(minutes int) {
 	for range minutes {
-		f.State.Observe(f.Pods, f.Now, f.MinHistory)
+		f.observe(plan.Observation{})
 		p := plan.Decide(f.Workload, f.Environment)
 		f.State, f.holds = afterARestart(p.State), p.Holds
 		if len(p.Moves) > 0 {
@@ -251,7 +256,8 @@ func TestARefusedResizeWaitsAndIsNotEvictedAround(t *testing.T) {
 	f := newFleet(snugv1.ModeInPlaceOrRecreate, 2, oversized())
 	f.recommend(2000, 200, "")
 	for _, pod := range f.Pods {
-		f.State.Refuse(pod, []compute.Size{size(2000, 0, 200, 0)}, plan.Hold{Reason: plan.ResizeRefused}, f.Now)
+		move := plan.Move{Pod: pod, Way: plan.Resize, Sizes: []compute.Size{size(2000, 0, 200, 0)}}
+		f.observe(plan.Observation{Failed: []plan.Failure{{Move: move, At: f.Now, Refusal: &plan.Hold{Reason: plan.ResizeRefused}}}})
 	}
 	f.run(9)
 	f.expect(t, plan.ResizeRefused)
@@ -463,8 +469,9 @@ func TestAfterAMigrationOnlyANewRevisionIsARaise(t *testing.T) {
 		sizedByUpstream, next := podOf(size(200, 0, 200, 0)), podOf(oversized())
 		sizedByUpstream.Revision, next.Revision, next.OriginalKnown = "same", revision, true
 		var state plan.State
-		state.Observe([]*workload.Pod{sizedByUpstream}, time.Time{}, time.Hour)
-		state.Observe([]*workload.Pod{next}, time.Time{}, time.Hour)
+		for _, pod := range []*workload.Pod{sizedByUpstream, next} {
+			state, _ = plan.Observe(state, plan.Observation{Pods: []*workload.Pod{pod}, FloorFor: time.Hour})
+		}
 		if got := len(state.Floors) > 0; got != raised {
 			t.Errorf("in the %s revision: raised is %t", revision, got)
 		}

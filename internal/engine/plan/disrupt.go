@@ -147,7 +147,8 @@ func (p *planner) repairUnschedulable() {
 			p.resizeTo(pod, lowered)
 		}
 		// Nothing runs in the pod, so evicting it disrupts nothing, but a Job would count a failure.
-		if _, busy := p.plan.Disruptive(); len(p.plan.Moves) == moves && pod.Job == "" && !busy && p.NoDisruption == nil && !p.webhookMayLag() {
+		busy := slices.ContainsFunc(p.plan.Moves, func(m Move) bool { return m.Way != Resize })
+		if len(p.plan.Moves) == moves && pod.Job == "" && !busy && p.NoDisruption == nil && !p.webhookMayLag() {
 			p.plan.Moves = append(p.plan.Moves, Move{Pod: pod, Way: Evict, Sizes: lowered})
 			p.State.Disruption = &Disruption{Pod: pod.UID, Name: pod.Name, At: p.Now, Evicted: true}
 		}

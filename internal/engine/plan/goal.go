@@ -10,12 +10,12 @@ import (
 	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
-// Workload is a workload as planning sees it.
+// Workload is what planning knows of one.
 type Workload struct {
 	Policy policy.Policy
 	// Recommendations holds one for each container that has a history.
 	Recommendations map[string]sizing.Recommendation
-	// Pods holds those that have not finished, after State.Observe.
+	// Pods holds those that have not finished, as Observe returned them.
 	Pods        []*workload.Pod
 	State       State
 	Constraints Constraints

@@ -57,7 +57,7 @@ func TestRevertFindsTheTemplate(t *testing.T) {
 		"not in its own guess": {func(f *fleet) { f.State = plan.State{}; f.recommend(300, 200, ""); f.run(1) }, false},
 		"in the owner": {func(f *fleet) {
 			f.State = plan.State{}
-			f.State.RecoverTemplate(f.Pods[0], podOf(oversized()), plan.Constraints{})
+			f.observe(plan.Observation{Templates: map[string]*workload.Pod{f.Pods[0].Revision: podOf(oversized())}})
 		}, true},
 		"in a new sibling": {func(f *fleet) {
 			f.State = plan.State{}

@@ -91,6 +91,11 @@ func Holdf(reason Reason, format string, args ...any) *Hold {
 	return &Hold{reason, fmt.Sprintf(format, args...)}
 }
 
+// RecommendOnlyHold says that snug may not change objects of a kind.
+func RecommendOnlyHold(kind string) *Hold {
+	return Holdf(RecommendOnly, "snug runs with --recommend-only, so it changes no %s", kind)
+}
+
 // Holds keeps the first hold of each reason, routine ones last.
 type Holds []Hold
 

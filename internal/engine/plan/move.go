@@ -20,7 +20,7 @@ func (p *planner) movePods() {
 		}
 		choice := p.choose(pod, p.State.Applied, false)
 		if choice.withdraws {
-			p.State.Refuse(pod, pod.Sizes(), *choice.hold, p.Now)
+			p.State.refuse(pod, pod.Sizes(), *choice.hold, p.Now)
 			p.hold(choice.hold)
 			p.add(choice.Move)
 			continue
@@ -96,6 +96,9 @@ func (p *planner) resizeTo(pod *workload.Pod, sizes []compute.Size) {
 		p.add(Move{Pod: pod, Way: Resize, Sizes: fit.Sizes})
 	}
 }
+
+// Describe lists what the move changes.
+func (m Move) Describe() string { return Describe(m.Pod, m.Pod.Sizes(), m.Sizes) }
 
 // Describe lists the differences between two sets of sizes for a pod's containers.
 func Describe(pod *workload.Pod, from, to []compute.Size) string {

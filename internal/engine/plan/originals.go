@@ -9,8 +9,8 @@ import (
 	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
-// Recall swaps each resized pod for a copy that knows its original sizes.
-func (s *State) Recall(pods []*workload.Pod) {
+// recallOriginals swaps each resized pod for a copy that knows its original sizes.
+func (s *State) recallOriginals(pods []*workload.Pod) {
 	resized := map[string]bool{}
 	for _, pod := range pods {
 		if !pod.OriginalKnown {
@@ -94,8 +94,8 @@ func (s *State) LacksTemplate(pod *workload.Pod) bool {
 	return !slices.ContainsFunc(pod.Containers, func(c workload.Container) bool { return !s.guesses(pod, c.Name) })
 }
 
-// RecoverTemplate takes a pod's original sizes from its owner's template. A sidecar that was injected isn't there.
-func (s *State) RecoverTemplate(pod, template *workload.Pod, constraints Constraints) {
+// recoverTemplate takes a pod's original sizes from its owner's template. A sidecar that was injected isn't there.
+func (s *State) recoverTemplate(pod, template *workload.Pod, constraints Constraints) {
 	s.rememberOriginals(pod)
 	sizes, template := maps.Clone(s.Originals[pod.Revision]), constraints.asAdmitted(template)
 	for _, c := range template.Containers {

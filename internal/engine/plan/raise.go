@@ -52,8 +52,8 @@ func (p *planner) noteRaise(move Move) {
 	}
 }
 
-// ProveRaise takes in a pod's use of memory. Above its old limit, it shows that the raise took.
-func (s *State) ProveRaise(pod *workload.Pod, bytes int64) {
+// proveRaise takes in a pod's use of memory. Above its old limit, it shows that the raise took.
+func (s *State) proveRaise(pod *workload.Pod, bytes int64) {
 	if raise, noted := s.raiseOf(pod); noted && bytes > pod.Total(raise.From).Limit[compute.Memory] {
 		delete(s.Raises, pod.UID)
 	}

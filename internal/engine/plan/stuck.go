@@ -26,8 +26,8 @@ const (
 	refusedFor    = 10 * time.Minute
 )
 
-// Refuse remembers that resizing a pod to these sizes failed.
-func (s *State) Refuse(pod *workload.Pod, sizes []compute.Size, why Hold, now time.Time) {
+// refuse remembers that resizing a pod to these sizes failed.
+func (s *State) refuse(pod *workload.Pod, sizes []compute.Size, why Hold, now time.Time) {
 	refusal := Refusal{Hold: why, Request: pod.Total(sizes).Request, Until: now.Add(refusedFor)}
 	switch why.Reason {
 	case ResizeInfeasible:

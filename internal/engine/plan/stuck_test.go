@@ -61,7 +61,7 @@ func TestARaiseThatMayNotHaveTaken(t *testing.T) {
 			f.Kubelets = map[string]string{pod.Node: tc.kubelet}
 			pod.Ready, c.Running, c.Exit = tc.running, tc.running, workload.OOMKilled
 			f.run(1)
-			f.State.ProveRaise(pod, tc.used*mi)
+			f.observe(plan.Observation{MemoryUse: map[string]int64{pod.Name: tc.used * mi}})
 			pod.Ready, c.Running, c.LastStart, c.LastExit = false, false, f.Now, f.Now
 			if got := f.State.LimitInForce(pod, "app", c.Actual.Limit[compute.Memory]); got != tc.limit*mi {
 				t.Errorf("the next kill counts as one at %dMi", got/mi)

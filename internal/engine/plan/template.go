@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -10,15 +9,11 @@ import (
 	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
-// Observe learns the template from a workload's pods, after a Recall.
-// A request that rose in the template becomes a floor for floorFor.
+// learnTemplate reads the template from the newest pod, and makes a floor of each request that rose in it.
 //
 // The template is read from pods, not from their owner: that works for any kind, needs no access
 // to it, and includes defaults and injected sidecars.
-func (s *State) Observe(pods []*workload.Pod, now time.Time, floorFor time.Duration) {
-	maps.DeleteFunc(s.Floors, func(_ string, floor Floor) bool { return !now.Before(floor.Until) })
-	s.Recall(pods)
-	s.forgetOriginals(pods)
+func (s *State) learnTemplate(pods []*workload.Pod, floorUntil time.Time) {
 	if len(pods) == 0 {
 		return
 	}
@@ -33,10 +28,17 @@ func (s *State) Observe(pods []*workload.Pod, now time.Time, floorFor time.Durat
 	for _, c := range newest.Containers {
 		next.Containers = append(next.Containers, TemplateContainer{c.Name, c.Role, c.Original})
 		if raised := s.Template.raisedIn(newest, &c); newest.OriginalKnown && raised != (compute.Amounts{}) {
-			put(&s.Floors, c.Name, Floor{raised.Max(s.Floors[c.Name].Request), now.Add(floorFor)})
+			put(&s.Floors, c.Name, Floor{raised.Max(s.Floors[c.Name].Request), later(floorUntil, s.Floors[c.Name].Until)})
 		}
 	}
 	s.Template = next
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
 }
 
 // Newest returns the pod that was made last.

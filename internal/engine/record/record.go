@@ -14,6 +14,7 @@ import (
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/engine/plan"
 	"github.com/snug-k8s/snug/internal/engine/sizing"
+	"github.com/snug-k8s/snug/internal/model/compute"
 	"github.com/snug-k8s/snug/internal/model/usage"
 	"github.com/snug-k8s/snug/internal/model/workload"
 )
@@ -24,13 +25,11 @@ const Format = 1
 // maxContainers keeps a record well under the API server's size limit.
 const maxContainers = 128
 
-// Record is what is remembered of one workload.
+// Record is what is remembered of one workload. Sources add to its Histories, and engine.Evaluate makes its Decisions.
 type Record struct {
-	Ref workload.Ref
+	Key workload.Key
 	Decisions
 	Histories map[string]*usage.History
-
-	followers map[string]sizing.Follower
 }
 
 // Decisions is the part of a Record that is stored as JSON.
@@ -41,16 +40,28 @@ type Decisions struct {
 	Advice string `json:"advice,omitempty"`
 	// GoneSince is when the workload was found deleted.
 	GoneSince time.Time `json:"goneSince,omitzero"`
+	// Followers cache each container's forecast, which can be made again from its history.
+	Followers map[string]sizing.Follower `json:"-"`
+}
+
+// state is the JSON in a stored record.
+type state struct {
+	Decisions
+	Part string `json:"part,omitempty"`
 }
 
 // New returns an empty Record.
-func New(ref workload.Ref) *Record {
-	return &Record{Ref: ref, Histories: map[string]*usage.History{}}
+func New(key workload.Key) *Record {
+	return &Record{Key: key, Histories: map[string]*usage.History{}}
 }
 
 // Name is the name of a workload's stored record.
-func Name(ref workload.Ref) string {
-	return ref.UniqueName(ref.Namespace+"."+ref.Name, 100)
+func Name(key workload.Key) string {
+	hashed := key.Ref
+	if key.Part != "" {
+		hashed.Name += "/" + key.Part
+	}
+	return hashed.UniqueName(key.Namespace+"."+key.Name, 100)
 }
 
 // History returns a container's history, adding an empty one if need be.
@@ -77,15 +88,15 @@ func (r *Record) Prune(before time.Time) {
 
 // Encode returns the Record's stored form.
 func (r *Record) Encode(namespace string) (*snugv1.WorkloadRecord, error) {
-	state, err := json.Marshal(&r.Decisions)
+	encoded, err := json.Marshal(state{r.Decisions, r.Key.Part})
 	if err != nil {
 		return nil, err
 	}
 	stored := &snugv1.WorkloadRecord{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: Name(r.Ref)},
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: Name(r.Key)},
 		Format:     Format,
-		Workload:   snugv1.WorkloadRef(r.Ref),
-		State:      runtime.RawExtension{Raw: state},
+		Workload:   snugv1.WorkloadRef(r.Key.Ref),
+		State:      runtime.RawExtension{Raw: encoded},
 		Histories:  map[string][]byte{},
 	}
 	for name, history := range r.Histories {
@@ -100,15 +111,17 @@ func Decode(stored *snugv1.WorkloadRecord) (*Record, error) {
 	corrupt := func(cause error) error {
 		return fmt.Errorf("%s is corrupt (%w) and is left as it is: restore it, or delete it to learn afresh", where, cause)
 	}
-	r := New(workload.Ref(stored.Workload))
-	switch {
-	case stored.Format > Format:
+	if stored.Format > Format {
 		return nil, fmt.Errorf("%s is in format %d, from a newer snug, and is left as it is: upgrade snug, or delete it to learn afresh", where, stored.Format)
-	case stored.Format < 1 || stored.Name != Name(r.Ref):
-		return nil, corrupt(fmt.Errorf("format %d, workload %s", stored.Format, r.Ref))
 	}
-	if err := json.Unmarshal(stored.State.Raw, &r.Decisions); err != nil {
+	var decoded state
+	if err := json.Unmarshal(stored.State.Raw, &decoded); err != nil {
 		return nil, corrupt(err)
+	}
+	r := New(workload.Key{Ref: workload.Ref(stored.Workload), Part: decoded.Part})
+	r.Decisions = decoded.Decisions
+	if stored.Format < 1 || stored.Name != Name(r.Key) {
+		return nil, corrupt(fmt.Errorf("format %d, workload %s", stored.Format, r.Key))
 	}
 	for _, name := range slices.Sorted(maps.Keys(stored.Histories)) {
 		history, err := usage.Decode(stored.Histories[name])
@@ -118,4 +131,24 @@ func Decode(stored *snugv1.WorkloadRecord) (*Record, error) {
 		r.Histories[name] = history
 	}
 	return r, nil
+}
+
+// Confident is true once there are recommendations, and each may also lower a request.
+func (d *Decisions) Confident() bool {
+	for _, recommendation := range d.Recommendations {
+		if !recommendation.Confident() {
+			return false
+		}
+	}
+	return len(d.Recommendations) > 0
+}
+
+// FollowsBelowSteady reports whether some container's CPU for the time of day is under what Steady would give.
+func (d *Decisions) FollowsBelowSteady() bool {
+	for _, recommendation := range d.Recommendations {
+		if recommendation.Followed().Request[compute.CPU] < recommendation.Request[compute.CPU] {
+			return true
+		}
+	}
+	return false
 }

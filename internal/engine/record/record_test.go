@@ -24,7 +24,7 @@ func example() *Record {
 	amounts := compute.Amounts{250, 256 * compute.MiB}
 	size := compute.Size{Request: amounts, Limit: amounts}
 	targets := plan.Targets{"app": {AtLeast: amounts, AtMost: amounts, MemoryLimit: 7, Min: amounts}}
-	r := New(workload.Ref{Group: "apps", Kind: "Deployment", Namespace: "shop", Name: "web"})
+	r := New(workload.Ref{Group: "apps", Kind: "Deployment", Namespace: "shop", Name: "web"}.Whole())
 	r.Decisions = Decisions{
 		GoneSince: at, Advice: "fewer",
 		Recommendations: map[string]sizing.Recommendation{"app": {
@@ -76,6 +76,18 @@ func TestFormat1OpensWhole(t *testing.T) {
 		if got, err := Decode(from); err != nil || !reflect.DeepEqual(got, example()) {
 			t.Errorf("got %+v, %v", got, err)
 		}
+	}
+}
+
+func TestEachPartOfAWorkloadHasARecordOfItsOwn(t *testing.T) {
+	part := example()
+	part.Key.Part = "0"
+	encoded, err := part.Encode("snug-system")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := Decode(encoded); err != nil || got.Key != part.Key || encoded.Name == stored(t).Name {
+		t.Errorf("%s is %+v, %v", encoded.Name, got, err)
 	}
 }
 

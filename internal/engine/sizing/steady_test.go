@@ -226,28 +226,6 @@ func dailyCycle(seed uint64) load {
 	}
 }
 
-func TestSteadySeldomMovesUnderADailyCycle(t *testing.T) {
-	for seed := range uint64(3) {
-		_, score := Replay(dailyCycle(seed).rounds(0, 16*day), NewSteady(Options{MinHistory: day}), 2*day)
-		if score.Days != 14 || score.Changes > 1 || score.OverrunDays > 0 || score.ShortSamples > score.Samples/50 {
-			t.Errorf("seed %d: %+v", seed, score)
-		}
-	}
-}
-
-func TestReplayScoresARequestOnlyAgainstLaterSamples(t *testing.T) {
-	jump := load(func(age time.Duration) usage.Sample {
-		if age < day {
-			return usage.Sample{Cores: 1, Bytes: 100 * mi}
-		}
-		return usage.Sample{Cores: 1, Bytes: 900 * mi}
-	})
-	changes, score := Replay(jump.rounds(0, 3*day), NewSteady(Options{}), 0)
-	if len(changes) != 2 || changes[1].Time != at(day) || score.OverrunDays != 1 || score.Changes != 2 {
-		t.Errorf("changes %+v, score %+v", changes, score)
-	}
-}
-
 func BenchmarkSteady(b *testing.B) {
 	h := dailyCycle(1).feed(&usage.History{}, 0, 14*day)
 	for b.Loop() {

@@ -4,6 +4,7 @@ package pause
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/snug-k8s/snug/internal/model/workload"
 )
@@ -28,6 +29,16 @@ type Switches map[string]string
 // Key is the key for everything that an object owns.
 func Key(ref workload.Ref) string {
 	return ref.UniqueName(ref.Namespace+"."+ref.Kind+"."+ref.Name, 253)
+}
+
+// AnyIn is true if something in a namespace has a switch of its own.
+func (s Switches) AnyIn(namespace string) bool {
+	for key := range s {
+		if strings.HasPrefix(key, namespace+".") {
+			return true
+		}
+	}
+	return false
 }
 
 // For returns the setting that applies to a workload, or "", and what snug resume would need to lift it.

@@ -16,11 +16,12 @@ import (
 func OfAutoscaler(autoscaler *snugv1.Autoscaler) Binding {
 	target := autoscaler.Spec.TargetRef
 	return Binding{
-		Origin:  FromAutoscaler,
-		Name:    autoscaler.Name,
-		Created: autoscaler.CreationTimestamp.Time,
-		Target:  workload.RefTo(autoscaler.Namespace, target.APIVersion, target.Kind, target.Name),
-		Policy:  ofVertical(autoscaler.Spec.Vertical),
+		Origin:     FromAutoscaler,
+		Name:       autoscaler.Name,
+		Created:    autoscaler.CreationTimestamp.Time,
+		Target:     workload.RefTo(autoscaler.Namespace, target.APIVersion, target.Kind, target.Name),
+		Policy:     ofVertical(autoscaler.Spec.Vertical),
+		Horizontal: autoscaler.Spec.Horizontal,
 	}
 }
 

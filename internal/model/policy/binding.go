@@ -25,6 +25,8 @@ type Binding struct {
 	Created time.Time
 	Target  workload.Ref
 	Policy  Policy
+	// Horizontal is the HPA that an Autoscaler asks for, if any.
+	Horizontal *snugv1.Horizontal
 	// Recommender is the recommender that a VPA names.
 	Recommender string
 	// Invalid says why the object can't be followed. Its Policy then only recommends.
@@ -33,19 +35,19 @@ type Binding struct {
 	Unused []string
 }
 
-func (c *Binding) String() string {
-	if c.Origin == FromAutoscaler {
-		return "Autoscaler/" + c.Name
+func (b *Binding) String() string {
+	if b.Origin == FromAutoscaler {
+		return "Autoscaler/" + b.Name
 	}
-	return "VerticalPodAutoscaler/" + c.Name
+	return "VerticalPodAutoscaler/" + b.Name
 }
 
 // Acts is true for a binding that changes pods.
-func (c *Binding) Acts() bool {
-	if c.Policy.Mode != snugv1.ModeRecommend {
+func (b *Binding) Acts() bool {
+	if b.Policy.Mode != snugv1.ModeRecommend {
 		return true
 	}
-	for _, rules := range c.Policy.Containers {
+	for _, rules := range b.Policy.Containers {
 		if rules.Boost != (Boost{}) {
 			return true
 		}
@@ -54,21 +56,51 @@ func (c *Binding) Acts() bool {
 }
 
 // ServedBy is false for a VPA that names another recommender.
-func (c *Binding) ServedBy(recommender string) bool {
-	return c.Origin == FromAutoscaler || c.Recommender == recommender
+func (b *Binding) ServedBy(recommender string) bool {
+	return b.Origin == FromAutoscaler || b.Recommender == recommender
 }
 
 // Compare sorts the bindings on one workload, the winner first: one that changes pods, then an
 // Autoscaler before a VPA before a generated VPA, then the oldest, then by name.
-func (c *Binding) Compare(o *Binding) int {
-	idle := func(c *Binding) int {
-		if c.Acts() {
+func (b *Binding) Compare(o *Binding) int {
+	idle := func(b *Binding) int {
+		if b.Acts() {
 			return 0
 		}
 		return 1
 	}
-	return cmp.Or(cmp.Compare(idle(c), idle(o)), cmp.Compare(c.Origin, o.Origin), c.Created.Compare(o.Created), cmp.Compare(c.Name, o.Name))
+	return cmp.Or(cmp.Compare(idle(b), idle(o)), cmp.Compare(b.Origin, o.Origin), b.CompareAge(o))
 }
 
-// Default is the policy of a workload that nothing bindings.
+// CompareAge sorts the oldest first, and then by name.
+func (b *Binding) CompareAge(o *Binding) int {
+	return cmp.Or(b.Created.Compare(o.Created), cmp.Compare(b.Name, o.Name))
+}
+
+// Winner is the first by Compare of the bindings that a recommender serves, or nil.
+func Winner(bindings []*Binding, recommender string) *Binding {
+	return First(bindings, func(b *Binding) bool { return b.ServedBy(recommender) })
+}
+
+// First is the first by Compare of the bindings that match, or nil.
+func First(bindings []*Binding, matches func(*Binding) bool) (first *Binding) {
+	for _, b := range bindings {
+		if matches(b) && (first == nil || b.Compare(first) < 0) {
+			first = b
+		}
+	}
+	return first
+}
+
+// HorizontalWinner is the oldest Autoscaler that asks for an HPA, or nil.
+func HorizontalWinner(bindings []*Binding) (oldest *Binding) {
+	for _, b := range bindings {
+		if b.Horizontal != nil && (oldest == nil || b.CompareAge(oldest) < 0) {
+			oldest = b
+		}
+	}
+	return oldest
+}
+
+// Default is the policy of a workload that has no binding.
 func Default() Policy { return Policy{Mode: snugv1.ModeRecommend} }

@@ -3,6 +3,7 @@ package policy
 
 import (
 	"cmp"
+	"maps"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -85,6 +86,23 @@ func (p *Policy) For(container string) Rules {
 		return rules
 	}
 	return p.Containers[AnyContainer]
+}
+
+// WithMin returns the policy with no container's Min under these amounts.
+func (p Policy) WithMin(least compute.Amounts) Policy {
+	if least == (compute.Amounts{}) {
+		return p
+	}
+	containers := map[string]Rules{AnyContainer: {}}
+	maps.Copy(containers, p.Containers)
+	for name, rules := range containers {
+		for r := range rules.Resource {
+			rules.Resource[r].Min = max(rules.Resource[r].Min, least[r])
+		}
+		containers[name] = rules
+	}
+	p.Containers = containers
+	return p
 }
 
 // Budget is how many of so many pods may be unavailable: at least one.

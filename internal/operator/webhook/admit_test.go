@@ -89,14 +89,14 @@ func BenchmarkAdmit(b *testing.B) {
 	must(b, errors.Join(err, install.Apply(ctx, c.Client, crds, io.Discard), c.Apply(ctx, "shop", sampleWorkload)))
 
 	ref := workload.Ref{Group: "apps", Kind: "ReplicaSet", Namespace: "shop", Name: "web-6d5f8c7b9d"}
-	applied, size := record.New(ref), compute.Amounts{100, 200 * compute.MiB}
+	applied, size := record.New(ref.Whole()), compute.Amounts{100, 200 * compute.MiB}
 	applied.Plan.Applied = plan.Targets{"app": {AtLeast: size, AtMost: size}, "proxy": {AtLeast: size, AtMost: size}}
 	stored, err := applied.Encode(ref.Namespace)
 	var owner appsv1.ReplicaSet
 	must(b, errors.Join(err, c.Client.Create(ctx, stored), c.Client.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &owner)))
 	view, err := kube.Watch(ctx, c.Config, kube.Options{StateNamespace: ref.Namespace, Clock: clock.RealClock{}, Log: logr.Discard()})
 	must(b, err)
-	hook, err := New(Options{}, Needs{View: view, RecommenderName: policy.DefaultRecommender, Metrics: prometheus.NewRegistry(), Clock: clock.RealClock{}})
+	hook, err := New(Options{}, Needs{Sizer: &Sizer{view, policy.DefaultRecommender, clock.RealClock{}}, Metrics: prometheus.NewRegistry(), Clock: clock.RealClock{}})
 	must(b, err)
 
 	// The review is on one line, as the API server sends it.

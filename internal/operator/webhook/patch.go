@@ -13,8 +13,8 @@ import (
 	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
-// patch is a JSON patch.
-type patch []operation
+// Patch is a JSON patch.
+type Patch []operation
 
 type operation struct {
 	Op    string         `json:"op"`
@@ -22,10 +22,10 @@ type operation struct {
 	Value jsontext.Value `json:"value,omitzero"`
 }
 
-func (p *patch) addObject(path string) { *p = append(*p, operation{"add", path, jsontext.Value("{}")}) }
-func (p *patch) remove(path string)    { *p = append(*p, operation{Op: "remove", Path: path}) }
+func (p *Patch) addObject(path string) { *p = append(*p, operation{"add", path, jsontext.Value("{}")}) }
+func (p *Patch) remove(path string)    { *p = append(*p, operation{Op: "remove", Path: path}) }
 
-func (p *patch) set(path, text string) {
+func (p *Patch) set(path, text string) {
 	quoted, _ := jsontext.AppendQuote(nil, text) // fails only for text that is not UTF-8
 	*p = append(*p, operation{"add", path, quoted})
 }
@@ -34,7 +34,7 @@ func (p *patch) set(path, text string) {
 func child(path, key string) string { return string(jsontext.Pointer(path).AppendToken(key)) }
 
 // validPatch falls back on the template's values, and then on the pod as it came, if the API server would refuse the result.
-func validPatch(pod *corev1.Pod, model *workload.Pod, admitted map[string]workload.Admission) patch {
+func validPatch(pod *corev1.Pod, model *workload.Pod, admitted map[string]workload.Admission) Patch {
 	for _, admitted := range [...]map[string]workload.Admission{admitted, nil} {
 		if p, result := patchOf(pod, model, admitted); len(p) == 0 || workload.ValidResources(result) {
 			return p
@@ -44,7 +44,7 @@ func validPatch(pod *corev1.Pod, model *workload.Pod, admitted map[string]worklo
 }
 
 // patchOf touches nothing but the values that change, and the annotation. It also returns the resources that result.
-func patchOf(pod *corev1.Pod, model *workload.Pod, admitted map[string]workload.Admission) (p patch, result *corev1.Pod) {
+func patchOf(pod *corev1.Pod, model *workload.Pod, admitted map[string]workload.Admission) (p Patch, result *corev1.Pod) {
 	result = &corev1.Pod{Spec: corev1.PodSpec{
 		Resources: pod.Spec.Resources, InitContainers: slices.Clone(pod.Spec.InitContainers), Containers: slices.Clone(pod.Spec.Containers),
 	}}
@@ -72,7 +72,7 @@ func patchOf(pod *corev1.Pod, model *workload.Pod, admitted map[string]workload.
 }
 
 // changeAmounts returns the changed list. A zero is spelt out where the server would put a default in its place.
-func (p *patch) changeAmounts(path string, present corev1.ResourceList, from, to, defaults compute.Amounts) corev1.ResourceList {
+func (p *Patch) changeAmounts(path string, present corev1.ResourceList, from, to, defaults compute.Amounts) corev1.ResourceList {
 	if len(present) == 0 && from != to {
 		p.addObject(path)
 	}
@@ -92,7 +92,7 @@ func (p *patch) changeAmounts(path string, present corev1.ResourceList, from, to
 	return list
 }
 
-func (p *patch) annotate(present map[string]string, admitted map[string]workload.Admission) {
+func (p *Patch) annotate(present map[string]string, admitted map[string]workload.Admission) {
 	const annotations = "/metadata/annotations"
 	path := child(annotations, workload.AdmittedAnnotation)
 	was, annotated := present[workload.AdmittedAnnotation]

@@ -119,7 +119,7 @@ func answerProbe(out http.ResponseWriter, in *http.Request) {
 		refuse(out, err)
 		return
 	}
-	var answer patch
+	var answer Patch
 	answer.set(child("/metadata/labels", probeLabel), "answered")
 	allow(out, request.UID, answer)
 }

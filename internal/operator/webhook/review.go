@@ -121,7 +121,7 @@ func refuse(w http.ResponseWriter, cause error) {
 }
 
 // allow is the only verdict that the webhook has.
-func allow(w http.ResponseWriter, uid types.UID, changes patch) {
+func allow(w http.ResponseWriter, uid types.UID, changes Patch) {
 	response := &admissionv1.AdmissionResponse{UID: uid, Allowed: true}
 	if len(changes) > 0 {
 		response.Patch, _ = json.Marshal(changes) // plain data always encodes

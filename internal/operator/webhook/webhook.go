@@ -18,8 +18,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/snug-k8s/snug/internal/kube"
 )
 
 // Off is the address of a webhook that doesn't listen.
@@ -36,14 +34,13 @@ type Options struct {
 
 // Needs are what the webhook shares with the rest of the operator.
 type Needs struct {
-	View            *kube.View
-	Client          client.Client
-	StateNamespace  string
-	RecommenderName string
-	Interval        time.Duration
-	Metrics         prometheus.Registerer
-	Clock           clock.WithTicker
-	Log             logr.Logger
+	Sizer          *Sizer
+	Client         client.Client
+	StateNamespace string
+	Interval       time.Duration
+	Metrics        prometheus.Registerer
+	Clock          clock.WithTicker
+	Log            logr.Logger
 }
 
 // Webhook serves admission requests, and keeps its own certificate and registration.

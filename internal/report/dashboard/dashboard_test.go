@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/snug-k8s/snug/internal/source"
+
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -21,7 +23,6 @@ import (
 	"github.com/snug-k8s/snug/internal/model/usage"
 	"github.com/snug-k8s/snug/internal/model/workload"
 	"github.com/snug-k8s/snug/internal/report/scan"
-	"github.com/snug-k8s/snug/internal/source/prometheus"
 )
 
 const hostile = `<img src=x onerror=alert(1)>"/?`
@@ -34,7 +35,7 @@ func serverOf(base string, names ...string) *Server {
 		history.Add(usage.Round{Time: start.Add(hour * time.Hour), Span: time.Hour, Samples: []usage.Sample{{Cores: 0.5, Bytes: 200 * compute.MiB}}})
 	}
 	history.AddKill(usage.Kill{Time: start.Add(time.Hour), Limit: 64 * compute.MiB})
-	read := &prometheus.Result{Histories: map[workload.Ref]map[string]*usage.History{}}
+	read := &source.Result{Histories: map[workload.Ref]map[string]*usage.History{}}
 	for _, name := range names {
 		read.Histories[workload.Ref{Kind: "Deployment", Namespace: "shop", Name: name}] = map[string]*usage.History{"app": history}
 	}

@@ -1,8 +1,11 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"slices"
+
+	"github.com/snug-k8s/snug/internal/engine"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -37,22 +40,15 @@ func (o *Options) InCluster(ctx context.Context, view *kube.View, from Sources) 
 			skip(found.Ref, whyNot)
 			continue
 		}
-		seen.Plan.Recall(found.Pods)
-		w := &Workload{
-			Cluster: o.Cluster, Ref: found.Ref, Chain: &found.Chain, Periodic: found.Periodic, Pods: float64(len(found.Pods)),
-			Holds: holdsOf(found, view.Authority(found.Chain, found.Bindings, policy.DefaultRecommender)),
-		}
+		w := &Workload{Cluster: o.Cluster, Ref: found.Ref, Chain: &found.Chain, Periodic: found.Periodic, Pods: float64(len(found.Pods))}
 		if len(found.Pods) == 0 && found.LastRun != nil {
 			found.Pods = []*workload.Pod{found.LastRun}
 		}
-		s := situation{Workload: view.Subject(found, seen.Record, policy.Default()), evidence: seen}
+		s := subject{Snapshot: view.Snapshot(found), evidence: seen}
 		if slices.Contains(view.Gaps, "horizontalpodautoscalers.autoscaling") {
 			s.doubt = "an HPA may scale it, and you may not list horizontalpodautoscalers"
 		}
-		for _, binding := range found.Bindings {
-			s.bindings = append(s.bindings, binding.Binding)
-		}
-		o.size(w, &s, files)
+		w.Holds = holdsOf(found, o.size(w, &s, files).Control)
 		compareWithVPA(ctx, view, found, w)
 		if o.ForPatches {
 			confirmContainers(ctx, view, w)
@@ -91,10 +87,11 @@ func confirmContainers(ctx context.Context, view *kube.View, w *Workload) {
 }
 
 // holdsOf reads what the operator last said in the winning binding's status.
-func holdsOf(w *kube.Workload, authority kube.Authority) (holds []string) {
-	switch winner := authority.Winner; {
-	case authority.Halt != nil:
-		return []string{authority.Halt.Message}
+func holdsOf(w *kube.Workload, control engine.Control) (holds []string) {
+	switch winner := w.ObjectOf(control.Winner); {
+	case control.Winner != nil && !control.Winner.ServedBy(policy.DefaultRecommender):
+	case control.Halt != nil:
+		return []string{control.Halt.Message}
 	case winner == nil:
 	case winner.VPA() != nil:
 		for _, c := range winner.VPA().Status.Conditions {
@@ -115,14 +112,11 @@ func holdsOf(w *kube.Workload, authority kube.Authority) (holds []string) {
 }
 
 func compareWithVPA(ctx context.Context, view *kube.View, found *kube.Workload, w *Workload) {
-	i := slices.IndexFunc(found.Bindings, func(c *kube.Binding) bool { return c.VPA() != nil && c.ServedBy(policy.DefaultRecommender) })
-	if i < 0 {
-		i = slices.IndexFunc(found.Bindings, func(c *kube.Binding) bool { return c.VPA() != nil })
-	}
-	if i < 0 {
+	vpas := slices.DeleteFunc(found.Policies(), func(b *policy.Binding) bool { return b.Origin == policy.FromAutoscaler })
+	if len(vpas) == 0 {
 		return
 	}
-	binding := found.Bindings[i]
+	binding := found.ObjectOf(cmp.Or(policy.Winner(vpas, policy.DefaultRecommender), slices.MinFunc(vpas, (*policy.Binding).Compare)))
 	for i := range w.Containers {
 		c := &w.Containers[i]
 		c.VPA = &report.VPA{Name: binding.Name}

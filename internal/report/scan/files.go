@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
@@ -39,16 +38,15 @@ func filesOf(set *manifest.Set) *files {
 }
 
 // guard lays the files' policies, HPAs and LimitRanges over those of the cluster, if there is one.
-func (f *files) guard(w *Workload, s *situation, now time.Time) {
-	var limitRanges []corev1.LimitRange
+func (f *files) guard(w *Workload, s *subject, now time.Time) {
 	var scaler *check.Safeguard
 	for _, guard := range f.covering(w, s) {
 		if guard.LimitRange != nil {
-			limitRanges = append(limitRanges, *guard.LimitRange)
+			s.Namespace.LimitRanges = append(s.Namespace.LimitRanges, *guard.LimitRange)
 		}
 		// An Autoscaler makes no HPA where something else does.
 		if guard.Scaler != nil && (scaler == nil || scaler.Binding != nil && guard.Binding == nil) {
-			scaler, s.Scaler, s.revised = &guard, guard.Scaler, true
+			scaler, s.HPA, s.revised = &guard, guard.Scaler, true
 		}
 		if guard.Binding != nil {
 			s.apply(*guard.Binding, now)
@@ -57,20 +55,20 @@ func (f *files) guard(w *Workload, s *situation, now time.Time) {
 	if binding := f.generatedBinding(w); binding != nil {
 		s.apply(*binding, now)
 	}
-	s.Constraints = s.Constraints.With(limitRanges)
 }
 
 // apply replaces a binding's namesake, whose age it keeps, or else adds it as the newest.
-func (s *situation) apply(binding policy.Binding, now time.Time) {
+func (s *subject) apply(binding policy.Binding, now time.Time) {
 	binding.Created, s.revised = now, true
-	if i := slices.IndexFunc(s.bindings, func(c policy.Binding) bool { return c.String() == binding.String() }); i >= 0 {
-		binding.Created, s.bindings = s.bindings[i].Created, slices.Delete(s.bindings, i, i+1)
+	if i := slices.IndexFunc(s.Bindings, func(c *policy.Binding) bool { return c.String() == binding.String() }); i >= 0 {
+		binding.Created = s.Bindings[i].Created
+		s.Bindings = slices.Delete(s.Bindings, i, i+1)
 	}
-	s.bindings = append(s.bindings, binding)
+	s.Bindings = append(s.Bindings, &binding)
 }
 
 // covering lists the safeguards of a workload. One that can't be read, or that two files define differently, is a doubt.
-func (f *files) covering(w *Workload, s *situation) (covering []check.Safeguard) {
+func (f *files) covering(w *Workload, s *subject) (covering []check.Safeguard) {
 	owners := f.OwnersOf(w.Owners())
 	aimed := func(target workload.Ref) bool {
 		return slices.ContainsFunc(owners, func(owner workload.Ref) bool {

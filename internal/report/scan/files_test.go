@@ -6,11 +6,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/snug-k8s/snug/internal/source"
+
 	"github.com/snug-k8s/snug/internal/gitops/manifest"
 	"github.com/snug-k8s/snug/internal/model/compute"
 	"github.com/snug-k8s/snug/internal/model/usage"
 	"github.com/snug-k8s/snug/internal/model/workload"
-	"github.com/snug-k8s/snug/internal/source/prometheus"
 )
 
 func today() time.Time { return time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC) }
@@ -40,7 +41,7 @@ func scanWith(t *testing.T, manifests string, histories map[string]*usage.Histor
 	if err != nil {
 		t.Fatal(err)
 	}
-	read := &prometheus.Result{Histories: map[workload.Ref]map[string]*usage.History{web(): histories}, Doubts: doubts}
+	read := &source.Result{Histories: map[workload.Ref]map[string]*usage.History{web(): histories}, Doubts: doubts}
 	return (&Options{Manifests: set, MinHistory: 24 * time.Hour, Now: today()}).Alone(read, "a test"), set
 }
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/snug-k8s/snug/internal/source"
+
 	"github.com/snug-k8s/snug/internal/engine/record"
 	"github.com/snug-k8s/snug/internal/kube"
 	"github.com/snug-k8s/snug/internal/model/usage"
@@ -24,7 +26,7 @@ type Sources struct {
 	// Records are the operator's, by name.
 	Records map[string]*kube.Stored
 	// Read is nil without a Prometheus. Name says which it is.
-	Read *prometheus.Result
+	Read *source.Result
 	Name string
 	// Chosen is true for a Prometheus that the user named. One that was found only fills in what the records lack.
 	Chosen bool
@@ -53,7 +55,7 @@ func (o *Options) WantsPrometheus(view *kube.View, from Sources) bool {
 
 // Take adds the outcome of reading Prometheus. While the operator keeps the records current, a server that
 // was only found can't spoil them: if it fails or is in doubt, it is left out with a note.
-func (from *Sources) Take(read *prometheus.Result, name string, err error, now time.Time) (notes []string, _ error) {
+func (from *Sources) Take(read *source.Result, name string, err error, now time.Time) (notes []string, _ error) {
 	spare, current := !from.Chosen && len(from.Records) > 0, false
 	for _, stored := range from.Records {
 		current = current || stored.Record != nil && isCurrent(stored.Record, now)
@@ -77,7 +79,7 @@ func (from *Sources) Take(read *prometheus.Result, name string, err error, now t
 }
 
 func (from *Sources) stored(ref workload.Ref) (_ *record.Record, whyNot string) {
-	switch stored := from.Records[record.Name(ref)]; {
+	switch stored := from.Records[record.Name(ref.Whole())]; {
 	case stored != nil && stored.Err != nil:
 		return nil, stored.Err.Error()
 	case stored == nil || len(stored.Record.Histories) == 0:
@@ -91,12 +93,7 @@ func (from *Sources) measured(ref workload.Ref) map[string]*usage.History {
 	if from.Read == nil {
 		return nil
 	}
-	if histories := from.Read.Histories[ref]; len(histories) > 0 {
-		return histories
-	}
-	// kube-state-metrics names no group, so a workload without live pods may lack it.
-	ref.Group = ""
-	return from.Read.Histories[ref]
+	return from.Read.Of(ref).Histories
 }
 
 // evidenceOf merges what the sources have on a workload. It has no Record if they have nothing.
@@ -107,19 +104,17 @@ func (from *Sources) evidenceOf(ref workload.Ref, now time.Time) (_ evidence, wh
 		seen.doubts = from.Read.Doubts
 	}
 	switch {
-	case r == nil && len(measured) == 0 && from.Read != nil && from.Records[record.Name(ref)] == nil:
+	case r == nil && len(measured) == 0 && from.Read != nil && from.Records[record.Name(ref.Whole())] == nil:
 		return seen, "Prometheus has no usage of it"
 	case r == nil && len(measured) == 0:
 		return seen, whyNot
 	case r == nil:
-		seen.Record, seen.source = &record.Record{Ref: ref, Histories: measured}, from.Name
+		seen.Record, seen.source = &record.Record{Key: ref.Whole(), Histories: measured}, from.Name
 	case len(measured) == 0 || !from.Chosen && complete(r, now):
 		seen.decided = true
 	default:
 		seen.source += " and " + from.Name
-		for name, history := range measured {
-			r.History(name).Merge(history)
-		}
+		from.Read.Of(ref).AddTo(r.History)
 	}
 	return seen, ""
 }
@@ -152,18 +147,9 @@ func isCurrent(r *record.Record, now time.Time) bool {
 
 // complete is true for a record that is current, gives confidence, and has missed less than a day.
 func complete(r *record.Record, now time.Time) bool {
-	if r == nil || !isCurrent(r, now) || !confident(r) {
+	if r == nil || !isCurrent(r, now) || !r.Confident() {
 		return false
 	}
 	history := newest(r)
 	return min(history.Last().Sub(history.First()), usage.HoursKept*time.Hour)-history.Covered() < 24*time.Hour
-}
-
-func confident(r *record.Record) bool {
-	for _, recommendation := range r.Recommendations {
-		if !recommendation.Confident() {
-			return false
-		}
-	}
-	return len(r.Recommendations) > 0
 }

@@ -7,11 +7,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/snug-k8s/snug/internal/engine"
+
+	"github.com/snug-k8s/snug/internal/source"
+
 	"github.com/snug-k8s/snug/internal/engine/record"
-	"github.com/snug-k8s/snug/internal/engine/sizing"
 	"github.com/snug-k8s/snug/internal/kube"
 	"github.com/snug-k8s/snug/internal/model/compute"
-	"github.com/snug-k8s/snug/internal/model/policy"
 	"github.com/snug-k8s/snug/internal/model/usage"
 	"github.com/snug-k8s/snug/internal/model/workload"
 	"github.com/snug-k8s/snug/internal/source/prometheus"
@@ -19,9 +21,9 @@ import (
 
 // recordsOf holds what an operator decided at the end of a history.
 func recordsOf(history *usage.History, minHistory time.Duration) map[string]*kube.Stored {
-	r := &record.Record{Ref: web(), Histories: map[string]*usage.History{"app": history}}
-	r.Recommend(nil, new(policy.Default()), nil, sizing.Options{MinHistory: minHistory})
-	return map[string]*kube.Stored{record.Name(web()): {Record: r}}
+	r := &record.Record{Key: web().Whole(), Histories: map[string]*usage.History{"app": history}}
+	r.Decisions = engine.Evaluate(&engine.Snapshot{Settings: engine.Settings{MinHistory: minHistory}}, r, history.Last()).Next
+	return map[string]*kube.Stored{record.Name(web().Whole()): {Record: r}}
 }
 
 func TestStoredHistoryBesidePrometheus(t *testing.T) {
@@ -53,7 +55,7 @@ func TestStoredHistoryBesidePrometheus(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			from := Sources{Records: recordsOf(historyOf(today().Add(-c.age), cmp.Or(c.stored, 250), 0.5), c.minHistory), Chosen: c.chosen}
-			read := &prometheus.Result{Histories: map[workload.Ref]map[string]*usage.History{web(): {"app": historyOf(today(), 3000, 0.5)}}, Doubts: c.doubts}
+			read := &source.Result{Histories: map[workload.Ref]map[string]*usage.History{web(): {"app": historyOf(today(), 3000, 0.5)}}, Doubts: c.doubts}
 			notes, err := from.Take(read, "Prometheus", c.err, today())
 			if c.fail != "" || err != nil {
 				if err == nil || c.fail == "" || !strings.Contains(err.Error(), c.fail) {
@@ -63,7 +65,7 @@ func TestStoredHistoryBesidePrometheus(t *testing.T) {
 			}
 			seen, _ := from.evidenceOf(web(), today())
 			w := &Workload{Ref: web()}
-			(&Options{MinHistory: day, Now: today()}).size(w, &situation{evidence: seen}, nil)
+			(&Options{MinHistory: day, Now: today()}).size(w, &subject{Snapshot: &engine.Snapshot{}, evidence: seen}, nil)
 			got := w.Containers[0]
 			if memory := got.Size.Request[compute.Memory] / compute.MiB; memory < c.want || memory > c.want*13/10 || w.Source != c.source {
 				t.Errorf("got %dMi from %s, want enough for %dMi from %s", memory, w.Source, c.want, c.source)

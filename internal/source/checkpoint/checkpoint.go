@@ -13,6 +13,7 @@ import (
 
 	"github.com/snug-k8s/snug/internal/model/compute"
 	"github.com/snug-k8s/snug/internal/model/usage"
+	"github.com/snug-k8s/snug/internal/source"
 )
 
 // The layout of upstream's histograms, and the margin in its targets.
@@ -30,6 +31,23 @@ const longest = 3 * 24 * time.Hour
 // inconclusive is the time that a checkpoint stands for where it can't tell a hot pod from the bursts of many.
 // That keeps its memory peak, and gives no confidence.
 const inconclusive = 2 * time.Hour
+
+// Read gives the usage in those of a namespace's checkpoints that belong to a VPA. The error names the ones passed over.
+func Read(checkpoints []vpav1.VerticalPodAutoscalerCheckpoint, vpa *vpav1.VerticalPodAutoscaler, now time.Time) (found source.Usage, skipped error) {
+	found.Summaries = map[string]usage.Summary{}
+	for i := range checkpoints {
+		c := &checkpoints[i]
+		if c.Spec.VPAObjectName != vpa.Name {
+			continue
+		}
+		if summary, err := Summarise(c, vpa, now); err != nil {
+			skipped = errors.Join(skipped, fmt.Errorf("%s: %w", c.Name, err))
+		} else {
+			found.Summaries[c.Spec.ContainerName] = summary
+		}
+	}
+	return found, skipped
+}
 
 // Summarise reads a checkpoint. The VPA's status, if it has the container, is a floor for memory:
 // a checkpoint lacks the day's peak, and any OOM kill in it.

@@ -7,6 +7,7 @@ import (
 	"github.com/snug-k8s/snug/internal/model/compute"
 	"github.com/snug-k8s/snug/internal/model/usage"
 	"github.com/snug-k8s/snug/internal/model/workload"
+	"github.com/snug-k8s/snug/internal/source"
 )
 
 // A reading is believed only within this distance of the operator's clock.
@@ -43,12 +44,9 @@ func (r *Readings) add(name containerName, read reading) {
 	}
 }
 
-// Rounds gathers a round per container from a workload's pods. It leaves out readings that are
+// Of gathers a round per container from a workload's pods. It leaves out readings that are
 // stale, absurd, of a container that isn't running, or of an earlier pod with the same name.
-func (r *Readings) Rounds(namespace string, pods []*workload.Pod, now time.Time, interval time.Duration) map[string]*usage.Round {
-	if r == nil {
-		return nil
-	}
+func (r *Readings) Of(namespace string, pods []*workload.Pod, now time.Time, interval time.Duration) source.Usage {
 	rounds := map[string]*usage.Round{}
 	for _, pod := range pods {
 		for i := range pod.Containers {
@@ -75,7 +73,7 @@ func (r *Readings) Rounds(namespace string, pods []*workload.Pod, now time.Time,
 			}
 		}
 	}
-	return rounds
+	return source.Usage{Rounds: rounds}
 }
 
 // within allows twice a ceiling, for the rounding of a source and what a node keeps back.

@@ -31,7 +31,7 @@ func TestOnlyBelievableReadingsBecomeSamples(t *testing.T) {
 		pod := &workload.Pod{Name: "web-0", Created: now.Add(-tc.podAge), Containers: []workload.Container{{Name: "app", Running: !tc.stopped, Actual: size, Original: size}}}
 		readings := newReadings(Extent{LargestNode: compute.Amounts{64 * compute.Core, 256 * compute.GiB}})
 		readings.add(containerName{"shop", "web-0", "app"}, reading{now.Add(-tc.age).Unix(), 0, float64(tc.used[compute.CPU]) / compute.Core, tc.used[compute.Memory]})
-		if got := readings.Rounds("shop", []*workload.Pod{pod}, now, time.Minute); len(got) != tc.want {
+		if got := readings.Of("shop", []*workload.Pod{pod}, now, time.Minute).Rounds; len(got) != tc.want {
 			t.Errorf("%s: %d rounds, want %d", name, len(got), tc.want)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/snug-k8s/snug/internal/source"
+
 	"k8s.io/client-go/rest"
 
 	"github.com/snug-k8s/snug/internal/source/prometheus"
@@ -75,7 +77,7 @@ func TestDiscovery(t *testing.T) {
 			apiServer.ServeHTTP(w, r)
 		}
 	})}
-	wantSource := func(options prometheus.Options, want string) *prometheus.Result {
+	wantSource := func(options prometheus.Options, want string) *source.Result {
 		t.Helper()
 		source, err := prometheus.New(t.Context(), options, front)
 		if err != nil || source.String() != want {

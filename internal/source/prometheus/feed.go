@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/snug-k8s/snug/internal/source"
+
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -14,7 +16,7 @@ import (
 // feed turns windows into rounds.
 type feed struct {
 	owners *owners
-	result *Result
+	result *source.Result
 	runs   map[*usage.History]*run
 	// orphans are the pods with usage and no workload.
 	orphans           sets.Set[types.NamespacedName]
@@ -24,7 +26,7 @@ type feed struct {
 	cpuDue bool
 }
 
-func newFeed(owners *owners, result *Result) *feed {
+func newFeed(owners *owners, result *source.Result) *feed {
 	return &feed{owners: owners, result: result, runs: map[*usage.History]*run{}, orphans: sets.New[types.NamespacedName]()}
 }
 
@@ -49,7 +51,7 @@ func (f *feed) add(w *window) {
 			f.orphans.Insert(key.pod)
 			continue
 		}
-		history := f.result.history(owner, key.container)
+		history := historyOf(f.result, owner, key.container)
 		if owner.periodic && f.runs[history] == nil {
 			f.runs[history] = &run{}
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/snug-k8s/snug/internal/source"
+
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/snug-k8s/snug/internal/model/usage"
@@ -25,7 +27,7 @@ const (
 )
 
 // readKills first asks who was ever killed, so that only their statuses are read step by step.
-func (r *reading) readKills(ctx context.Context, owners *owners, result *Result) error {
+func (r *reading) readKills(ctx context.Context, owners *owners, result *source.Result) error {
 	who := &query{instant: true, text: func(in selector, over time.Duration) string {
 		marked := func(metric string) string {
 			return "(" + r.once(byContainer, "max_over_time", in.of(metric, oomKilled), over) + " > 0)"
@@ -50,7 +52,7 @@ func (r *reading) readKills(ctx context.Context, owners *owners, result *Result)
 		}
 		for _, key := range batch {
 			for _, kill := range lives[key].kills(endOf(r.whole.first - 1)) {
-				history := result.history(killed[key], key.container)
+				history := historyOf(result, killed[key], key.container)
 				kills[history] = append(kills[history], kill)
 			}
 		}

@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/snug-k8s/snug/internal/source"
+
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -86,7 +88,7 @@ func shop() *promtest.Data {
 	return d
 }
 
-func read(t *testing.T, options prometheus.Options, request prometheus.Request) (*prometheus.Result, error) {
+func read(t *testing.T, options prometheus.Options, request prometheus.Request) (*source.Result, error) {
 	t.Helper()
 	source, err := prometheus.New(t.Context(), options, nil)
 	if err != nil {
@@ -98,7 +100,7 @@ func read(t *testing.T, options prometheus.Options, request prometheus.Request) 
 	return source.Read(t.Context(), request)
 }
 
-func mustRead(t *testing.T, options prometheus.Options, request prometheus.Request) *prometheus.Result {
+func mustRead(t *testing.T, options prometheus.Options, request prometheus.Request) *source.Result {
 	t.Helper()
 	result, err := read(t, options, request)
 	if err != nil {
@@ -114,14 +116,14 @@ func wantError(t *testing.T, err error, text string) {
 	}
 }
 
-func wantNote(t *testing.T, result *prometheus.Result, text string) {
+func wantNote(t *testing.T, result *source.Result, text string) {
 	t.Helper()
 	if len(result.Notes) != 1 || !strings.Contains(result.Notes[0], text) {
 		t.Errorf("got notes %q, want one with %q", result.Notes, text)
 	}
 }
 
-func wantDoubt(t *testing.T, result *prometheus.Result, text string) {
+func wantDoubt(t *testing.T, result *source.Result, text string) {
 	t.Helper()
 	if len(result.Doubts) != 1 || !strings.Contains(result.Doubts[0], text) {
 		t.Errorf("got doubts %q, want one with %q", result.Doubts, text)
@@ -135,7 +137,7 @@ func wantNear(t *testing.T, what string, got, want float64) {
 	}
 }
 
-func wantWorkloads(t *testing.T, result *prometheus.Result, want ...workload.Ref) {
+func wantWorkloads(t *testing.T, result *source.Result, want ...workload.Ref) {
 	t.Helper()
 	slices.SortFunc(want, workload.Ref.Compare)
 	if diff := cmp.Diff(want, slices.SortedFunc(maps.Keys(result.Histories), workload.Ref.Compare)); diff != "" {
@@ -143,7 +145,7 @@ func wantWorkloads(t *testing.T, result *prometheus.Result, want ...workload.Ref
 	}
 }
 
-func wantSame(t *testing.T, got, want *prometheus.Result) {
+func wantSame(t *testing.T, got, want *source.Result) {
 	t.Helper()
 	if diff := cmp.Diff(want, got, cmp.Comparer(func(a, b usage.History) bool { return a == b })); diff != "" {
 		t.Errorf("result (-want +got):\n%.2000s", diff)
@@ -177,7 +179,7 @@ func TestUsage(t *testing.T) {
 		t.Errorf("got notes %q and work left %v, want no notes and a countdown from 6", result.Notes, progress)
 	}
 
-	likeTheFile := func(t *testing.T, result *prometheus.Result) {
+	likeTheFile := func(t *testing.T, result *source.Result) {
 		// The file needs each pod under its workload.
 		text := strings.NewReplacer(",web-old,", ",web,", ",web-new,", ",web,", ",ReplicaSet\n", ",Deployment\n").Replace(data.UsageFile())
 		file, err := usagefile.Read("usage.csv", strings.NewReader(text))
@@ -315,7 +317,7 @@ func testOddClusters(t *testing.T, options prometheus.Options) {
 
 	t.Run("a twin cluster is doubted, though a StatefulSet's pod has the same name", func(t *testing.T) {
 		web, db := ref("apps", "Deployment", "twin", "web"), ref("apps", "StatefulSet", "twin", "db")
-		live := func(pod string) *prometheus.Result {
+		live := func(pod string) *source.Result {
 			return mustRead(t, options, prometheus.Request{
 				Namespaces: []string{"twin"}, From: at(0), To: at(1),
 				LivePods: map[types.NamespacedName]workload.Ref{{Namespace: "twin", Name: "db-0"}: db, {Namespace: "twin", Name: pod}: web},

@@ -16,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/snug-k8s/snug/internal/source"
+
 	"github.com/spf13/pflag"
 	"k8s.io/utils/clock"
 
@@ -130,7 +132,7 @@ func TestRedirectsGetNoCredentials(t *testing.T) {
 }
 
 func TestPartialAnswersAreDoubted(t *testing.T) {
-	answer := func(caveat string) *prometheus.Result {
+	answer := func(caveat string) *source.Result {
 		url := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, `{"status":"success",%s}`, caveat) })
 		return mustRead(t, prometheus.Options{URL: url}, prometheus.Request{})
 	}

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/snug-k8s/snug/internal/source"
+
 	"golang.org/x/sync/semaphore"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -82,28 +84,11 @@ type Request struct {
 	Progress func(done, total int)
 }
 
-// Result is the usage of every workload that was found.
-type Result struct {
-	// Histories are by workload and container.
-	Histories map[workload.Ref]map[string]*usage.History
-	Periodic  map[workload.Ref]bool
-	// Notes say what was left out, and why.
-	Notes []string
-	// Doubts say why the usage may be too low or another cluster's. Nothing may shrink on a Result that has any.
-	Doubts []string
-}
-
-func (r *Result) history(owner owner, container string) *usage.History {
-	if r.Histories[owner.Ref] == nil {
-		r.Histories[owner.Ref] = map[string]*usage.History{}
-	}
-	if r.Histories[owner.Ref][container] == nil {
-		r.Histories[owner.Ref][container] = &usage.History{}
-	}
+func historyOf(result *source.Result, owner owner, container string) *usage.History {
 	if owner.periodic {
-		r.Periodic[owner.Ref] = true
+		result.Periodic[owner.Ref] = true
 	}
-	return r.Histories[owner.Ref][container]
+	return result.History(owner.Ref, container)
 }
 
 // reading is what the queries of one Read share.
@@ -119,7 +104,7 @@ type reading struct {
 }
 
 // Read fetches the usage between two times, as far back as a History reaches.
-func (s *Source) Read(ctx context.Context, request Request) (*Result, error) {
+func (s *Source) Read(ctx context.Context, request Request) (*source.Result, error) {
 	if !request.From.Before(request.To) {
 		return nil, errors.New("the history to read from Prometheus is empty: give a duration above zero")
 	}
@@ -132,7 +117,7 @@ func (s *Source) Read(ctx context.Context, request Request) (*Result, error) {
 	return result, nil
 }
 
-func (r *reading) read(ctx context.Context, request Request) (*Result, error) {
+func (r *reading) read(ctx context.Context, request Request) (*source.Result, error) {
 	windows := r.whole.cut(windowSteps)
 	done := 0
 	advance := func() {
@@ -148,7 +133,7 @@ func (r *reading) read(ctx context.Context, request Request) (*Result, error) {
 	}
 	advance()
 
-	result := &Result{Histories: map[workload.Ref]map[string]*usage.History{}, Periodic: map[workload.Ref]bool{}}
+	result := source.NewResult()
 	feed := newFeed(owners, result)
 	if err := r.readUsage(ctx, windows, func(w *window) { feed.add(w); advance() }); err != nil {
 		return nil, err

@@ -1,0 +1,86 @@
+// Package engine makes every decision about a workload's size. The operator, the webhook and the reports
+// all call Evaluate, so they can't disagree.
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/engine/record"
+	"github.com/snug-k8s/snug/internal/engine/sizing"
+	"github.com/snug-k8s/snug/internal/model/workload"
+)
+
+// Evaluate recommends and plans for one workload. It changes none of its inputs, and the same inputs give the same Outcome.
+func Evaluate(s *Snapshot, r *record.Record, now time.Time) *Outcome {
+	o := &Outcome{Control: s.control(), chain: s.Chain, NoMetrics: s.Usage.Missing}
+	o.workload = plan.Workload{Policy: o.policy().WithMin(s.Settings.MinRequests), Recommendations: r.Recommendations, Pods: s.Pods, State: r.Plan}
+	w := &o.workload
+	if s.NewPod != nil {
+		if o.Admits() {
+			o.Admission = plan.Admit(s.NewPod, &w.Policy, &w.State, s.Constraints(s.NewPod), s.Cluster.Server, now)
+		}
+		return o
+	}
+
+	if s.Cluster.ClockSkew == nil {
+		w.State, w.Pods = plan.Observe(r.Plan, s.observation(now))
+	}
+	model := w.Model()
+	w.Scaler, w.Constraints = s.scaler().Over(model.PodLevel.Request), s.Constraints(model)
+
+	o.Next = record.Decisions{Recommendations: r.Recommendations, Advice: r.Advice, Followers: r.Followers}
+	if !s.Settings.KeepRecommendations {
+		options := sizing.Options{MinHistory: s.Settings.MinHistory, Periodic: s.Periodic, Now: now}
+		o.Next = (&recommender{w, model, r.Histories, r.Followers, options}).recommend()
+		w.Recommendations = o.Next.Recommendations
+	}
+
+	switch {
+	case s.Cluster.ClockSkew != nil:
+		o.NoMetrics = s.Cluster.ClockSkew
+		o.Holds.Add(s.Cluster.ClockSkew)
+	case !s.Moves.Unseen:
+		o.decide(s, now)
+	}
+	o.Next.Plan, w.MayMissRise = w.State, o.NoMetrics != nil
+	return o
+}
+
+// Model is a pod like the next one that the workload makes, with its template's sizes as its originals.
+func Model(s *Snapshot, r *record.Record) *workload.Pod {
+	w := plan.Workload{Recommendations: r.Recommendations}
+	w.State, w.Pods = plan.Observe(r.Plan, plan.Observation{Pods: s.Pods})
+	return w.Model()
+}
+
+func (s *Snapshot) observation(now time.Time) plan.Observation {
+	return plan.Observation{
+		Now: now, Pods: s.Pods, FloorFor: s.Settings.FloorFor, Failed: s.Moves.Failed, MemoryUse: s.Usage.MemoryByPod,
+		Templates: s.Moves.Templates, Namespace: s.Namespace,
+	}
+}
+
+func (o *Outcome) decide(s *Snapshot, now time.Time) {
+	env := plan.Environment{
+		Now: now, Settle: s.Settings.Settle, MinHistory: s.Settings.MinHistory, Server: s.Cluster.Server, Kubelets: s.Cluster.Kubelets,
+		Died: s.Usage.Died, NoMetrics: s.Usage.Missing, NoDisruption: s.Moves.NoDisruption,
+	}
+	switch {
+	case s.Settings.DryRun:
+		env.Halt = plan.Holdf(plan.DryRun, "this is a dry run")
+	case s.Settings.RecommendOnly:
+		env.Halt = plan.RecommendOnlyHold("pod")
+	default:
+		env.Halt, env.Revert, env.Freeze = o.Halt, o.Revert, o.Frozen
+	}
+	if env.Revert {
+		o.NeedsTemplates = slices.DeleteFunc(slices.Clone(o.workload.Pods), func(pod *workload.Pod) bool { return !o.workload.State.LacksTemplate(pod) })
+	}
+	p := plan.Decide(o.workload, env)
+	o.workload.State, o.Moves, o.Holds, o.Announce = p.State, p.Moves, p.Holds, p.Announce
+	if s.Settings.RecommendOnly && !o.Acts() {
+		o.Holds = slices.DeleteFunc(o.Holds, func(hold plan.Hold) bool { return hold.Reason == plan.RecommendOnly })
+	}
+}

@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"cmp"
+
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/engine/record"
+	"github.com/snug-k8s/snug/internal/engine/sizing"
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/usage"
+	"github.com/snug-k8s/snug/internal/model/workload"
+)
+
+// recommender turns histories into recommendations. Its Workload holds the previous ones.
+type recommender struct {
+	*plan.Workload
+	model     *workload.Pod
+	histories map[string]*usage.History
+	followers map[string]sizing.Follower
+	options   sizing.Options
+}
+
+// recommend picks each container's strategy, and fills in the Decisions that come of them.
+func (r *recommender) recommend() (next record.Decisions) {
+	next.Recommendations = make(map[string]sizing.Recommendation, len(r.histories))
+	for name, history := range r.histories {
+		rules, options := r.Policy.For(name), r.options
+		memory, _ := r.Scaler.Watching(compute.Memory, name)
+		options.KillFactor, options.KillBump, options.MemoryTarget = rules.KillFactor, rules.KillBump, memory.Target
+		recommendation := sizing.Steady(history, r.previous(name), options)
+		if _, scaled := r.Scaler.Watching(compute.CPU, name); r.Policy.Follows() && recommendation.Confident() && !scaled && !options.Periodic {
+			follower := r.followers[name]
+			recommendation.Following = follower.Follow(history, r.running(name), r.Recommendations[name].Following)
+			if next.Followers == nil {
+				next.Followers = map[string]sizing.Follower{}
+			}
+			next.Followers[name] = follower
+		}
+		next.Recommendations[name] = recommendation
+	}
+	if len(r.Scaler.CPUMetrics()) == 0 {
+		return next
+	}
+	members := r.members(next.Recommendations)
+	next.Advice = sizing.BesideHPA(members, r.Scaler, r.options)
+	for _, member := range members {
+		if _, known := next.Recommendations[member.Name]; known {
+			next.Recommendations[member.Name] = member.Recommendation
+		}
+	}
+	return next
+}
+
+func (r *recommender) running(container string) (pods int) {
+	for _, pod := range r.Pods {
+		if c := pod.Container(container); c != nil && c.Running && pod.Live() {
+			pods++
+		}
+	}
+	return pods
+}
+
+// previous is what Steady stays at if it can: its own last answer, or else what the pod has.
+func (r *recommender) previous(container string) sizing.Recommendation {
+	previous, starting := r.Recommendations[container], sizing.Starting(presentRequests(r.model.Container(container)))
+	for resource, reason := range previous.Reason {
+		if reason.Basis == sizing.NoData || reason.Basis.BesideHPA() {
+			previous.Request[resource], previous.Reason[resource] = starting.Request[resource], starting.Reason[resource]
+		}
+	}
+	return previous
+}
+
+func presentRequests(c *workload.Container) compute.Amounts {
+	switch {
+	case c == nil:
+		return compute.Amounts{}
+	case c.AfterBoost != nil:
+		return c.AfterBoost.Request
+	default:
+		return c.Spec.Request
+	}
+}
+
+func (r *recommender) members(perPod map[string]sizing.Recommendation) (members []sizing.Member) {
+	for _, c := range r.model.Containers {
+		if c.Role == workload.Init {
+			continue
+		}
+		rules, present := r.Policy.For(c.Name).Resource, presentRequests(&c)
+		cpu := rules[compute.CPU]
+		m := sizing.Member{
+			Name: c.Name, History: cmp.Or(r.histories[c.Name], &usage.History{}), Recommendation: perPod[c.Name],
+			Present: present[compute.CPU], Running: present[compute.CPU], Reason: sizing.Reason{Basis: sizing.AboutRight}, Memory: present[compute.Memory],
+			Min: cpu.Min, Max: cpu.Max, Fixed: cpu.Ignore,
+		}
+		// An answer from total demand stands while pods are on their way to it. One from per-pod use doesn't.
+		if last := r.Recommendations[c.Name]; !m.Fixed && last.Reason[compute.CPU].Basis.BesideHPA() {
+			m.Present, m.Reason = last.Request[compute.CPU], last.Reason[compute.CPU]
+		} else if applied := r.State.Applied[c.Name]; !m.Fixed && last.Reason[compute.CPU].Basis == sizing.AboutRight && applied.AtMost[compute.CPU] != 0 {
+			m.Present = last.Request[compute.CPU]
+		}
+		if memory := rules[compute.Memory]; !memory.Ignore && m.Recommendation.Confident() && m.Recommendation.Request[compute.Memory] != 0 {
+			m.Memory = max(memory.Bound(m.Recommendation.Request[compute.Memory]), min(c.Runtime.Needs, m.Memory))
+		}
+		members = append(members, m)
+	}
+	return members
+}

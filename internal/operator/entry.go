@@ -1,0 +1,105 @@
+package operator
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"maps"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/snug-k8s/snug/internal/engine"
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/engine/record"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/workload"
+)
+
+// entry is a workload's record, with what only the leader knows of it.
+type entry struct {
+	// mu guards what a Tick shares with the sampler. It is never held while a move goes out.
+	mu sync.Mutex
+	*record.Record
+	sampled sampled
+	// unsaved changes wait until due.
+	unsaved bool
+
+	// version is the stored record's resourceVersion, and planned a digest of its plan.
+	version string
+	planned [sha256.Size]byte
+	// unusable says why the stored record must be left alone.
+	unusable error
+	// urgent changes are saved in this Tick.
+	urgent bool
+	due    time.Time
+	// outdated marks a workload with a binding whose stored recommendations, which snug explain reads, are not those in its status.
+	outdated bool
+	// disposable marks a workload that is not worth a first record, and periodic one that may be between runs when it is gone.
+	disposable, periodic bool
+	// lastPass is the number of the last pass that saw the workload.
+	lastPass uint64
+
+	checkpointsRead bool
+	// died holds the last few pods that ended for lack of memory, which a step under way may be to blame for.
+	died []*workload.Pod
+	// resizes and failed are the moves whose outcome the engine has yet to see.
+	resizes map[types.UID]sentResize
+	failed  []plan.Failure
+	// holds are those that were last announced.
+	holds plan.Holds
+}
+
+func (e *entry) evaluate(snapshot *engine.Snapshot, outage *plan.Hold, now time.Time) *engine.Outcome {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	snapshot.Usage = engine.Usage{Missing: e.sampled.missing(outage), MemoryByPod: e.sampled.memoryByPod, Died: e.died}
+	return engine.Evaluate(snapshot, e.Record, now)
+}
+
+// takeRecommendations takes all of an outcome but its plan, which counts only once it is stored.
+func (e *entry) takeRecommendations(next record.Decisions, bound bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.outdated = bound && (e.outdated || e.version == "" || e.Advice != next.Advice || !maps.Equal(e.Recommendations, next.Recommendations))
+	next.Plan = e.Plan
+	e.Decisions = next
+}
+
+// mustSave is true while there is something that must not be lost: an OOM kill, seeded history, or a plan that matters to a pod.
+func (e *entry) mustSave(outcome *engine.Outcome) bool {
+	matters := len(outcome.Moves) > 0 || outcome.Next.Plan.Applied != nil || e.Plan.Applied != nil
+	return e.unusable != nil || e.urgent && e.storable() || matters && digest(&outcome.Next.Plan) != e.planned
+}
+
+func digest(state *plan.State) [sha256.Size]byte {
+	encoded, _ := json.Marshal(state) // plain data always encodes
+	return sha256.Sum256(encoded)
+}
+
+func (e *entry) storable() bool { return !e.disposable || e.version != "" }
+
+// The methods from here on need the lock.
+
+func (e *entry) worthSaving() bool { return e.unsaved && e.storable() && e.unusable == nil }
+
+// adopt goes on from a record that someone else wrote. Its decisions stand, and what only this entry has learnt is kept.
+func (e *entry) adopt(stored *kube.Stored) {
+	e.unusable = stored.Err
+	if stored.Err != nil {
+		return
+	}
+	own := e.Histories
+	e.Record, e.version, e.planned = stored.Record, stored.ResourceVersion, digest(&stored.Record.Plan)
+	for container, history := range own {
+		e.History(container).Merge(history)
+	}
+}
+
+// span is the time from the workload's first sample to its last.
+func (e *entry) span() (longest time.Duration) {
+	for _, history := range e.Histories {
+		longest = max(longest, history.Last().Sub(history.First()))
+	}
+	return longest
+}

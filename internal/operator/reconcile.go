@@ -1,0 +1,136 @@
+package operator
+
+import (
+	"context"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/snug-k8s/snug/internal/engine"
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/workload"
+)
+
+// result is how a Tick left a workload. Its Holds are the engine's, and those that came of acting.
+type result struct {
+	*kube.Workload
+	*engine.Outcome
+}
+
+// reconcile evaluates the workloads of a namespace, or of all, carries out what comes of it, and reports.
+func (o *Operator) reconcile(ctx context.Context, namespace string, now time.Time) *census {
+	skew := o.ClockSkew(now)
+	if skew != nil && !o.skewed {
+		o.Log.Error(nil, skew.Message, "reason", string(skew.Reason))
+	}
+	o.skewed = skew != nil
+	o.mover.disruptions = o.records.disruptions(now)
+	o.seeder.startPass()
+	o.records.startPass()
+
+	found := &census{holds: map[plan.Reason]int{}}
+	for b := range o.batches(namespace) {
+		// After the listing, so that no pod is planned for before its OOM kill is known.
+		o.kills.learn(ctx, now)
+		results, writers := make([]result, 0, len(b.workloads)), newWriters(o.ParallelWrites)
+		for _, w := range b.workloads {
+			if ctx.Err() == nil {
+				results = append(results, o.size(ctx, w, skew, writers))
+			}
+		}
+		_ = writers.wait() // a failure is in its workload's holds
+		if ctx.Err() != nil {
+			return found
+		}
+		found.add(results)
+		if !o.DryRun {
+			o.statuses.write(ctx, b.bindings, results, o.Clock.Now())
+		}
+		if o.VPAs != nil {
+			o.VPAs.Generate(ctx, b.bindings, b.workloads)
+		}
+	}
+	if namespace == metav1.NamespaceAll && skew == nil {
+		o.records.markGone(now)
+	}
+	return found
+}
+
+// size evaluates one workload, stores the decisions and makes the moves. The result is complete once the writers are done.
+func (o *Operator) size(ctx context.Context, w *kube.Workload, skew *plan.Hold, writers *writers) result {
+	// Moves may draw a Tick out, and a step must be dated when it starts.
+	now := o.Clock.Now()
+	e := o.records.open(ctx, w.Key())
+	o.records.seen(e, w, now)
+	if skew == nil {
+		o.seeder.seed(ctx, w, e, now)
+	}
+	snapshot := o.Cluster.Snapshot(w)
+	snapshot.Settings, snapshot.Cluster.ClockSkew = o.settings(), skew
+	snapshot.Moves = engine.Moves{Failed: e.failed, Unseen: o.mover.awaitsView(w, e)}
+	r := result{w, o.evaluate(ctx, w, e, snapshot, now)}
+	o.mover.confirmResizes(r, e)
+
+	switch planned := skew == nil && !snapshot.Moves.Unseen; {
+	case !planned:
+		// Nothing was decided that a pod depends on. Failed moves wait for the next plan.
+		e.takeRecommendations(r.Next, len(w.Bindings) > 0)
+		if skew == nil {
+			r.Holds = e.holds
+		}
+		o.events.onNewHolds(r, e)
+	case len(r.Moves) > 0 || !e.mustSave(r.Outcome):
+		o.apply(ctx, r, e)
+	default:
+		// It moves no pod, so no other workload's plan waits on it.
+		writers.start(func() error {
+			o.apply(ctx, r, e)
+			return nil
+		})
+	}
+	return r
+}
+
+// evaluate asks the engine, and asks again where its answer needs something that only the API server can tell.
+func (o *Operator) evaluate(ctx context.Context, w *kube.Workload, e *entry, snapshot *engine.Snapshot, now time.Time) *engine.Outcome {
+	outage := o.sampler.outage()
+	outcome := e.evaluate(snapshot, outage, now)
+	if len(outcome.NeedsTemplates) > 0 {
+		snapshot.Moves.Templates = o.templatesOf(ctx, w, outcome.NeedsTemplates)
+		outcome = e.evaluate(snapshot, outage, now)
+	}
+	if move, disruptive := outcome.Disruptive(); disruptive {
+		snapshot.Moves.NoDisruption = o.mover.disruptionHold(ctx, w, &outcome.Next.Plan, move, now)
+		if snapshot.Moves.NoDisruption != nil {
+			outcome = e.evaluate(snapshot, outage, now)
+		}
+	}
+	return outcome
+}
+
+func (o *Operator) templatesOf(ctx context.Context, w *kube.Workload, pods []*workload.Pod) map[string]*workload.Pod {
+	templates := map[string]*workload.Pod{}
+	for _, pod := range pods {
+		cached, exists := o.Cluster.Pod(w.Namespace, pod.Name)
+		if _, asked := templates[pod.Revision]; asked || !exists {
+			continue
+		}
+		template, err := o.Lookup.Template(ctx, cached)
+		if err != nil {
+			o.Log.V(1).Info("A pod's template can't be read", "namespace", w.Namespace, "pod", pod.Name, "error", err.Error())
+		}
+		templates[pod.Revision] = template
+	}
+	return templates
+}
+
+// apply makes the moves only once the decisions behind them are stored, so that a successor can judge or undo them.
+func (o *Operator) apply(ctx context.Context, r result, e *entry) {
+	if err := o.records.commit(ctx, e, r); err != nil {
+		r.Holds = plan.Holds{*plan.Holdf(plan.RecordUnusable, "nothing changes: %v", err)}
+	} else {
+		o.mover.carryOut(ctx, r, e)
+	}
+	o.events.onNewHolds(r, e)
+}

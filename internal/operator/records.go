@@ -1,0 +1,183 @@
+package operator
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/clock"
+
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/engine/record"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/usage"
+	"github.com/snug-k8s/snug/internal/model/workload"
+)
+
+// loadTimeout ends a read that hangs before the liveness probe would.
+const loadTimeout = stuckAfter - time.Minute
+
+// records holds every workload's entry, and keeps the Store in step with them.
+type records struct {
+	ports *Ports
+	clock clock.PassiveClock
+	log   logr.Logger
+	pass  uint64
+
+	mu      sync.Mutex
+	entries map[workload.Key]*entry
+}
+
+func newRecords(ports *Ports, clock clock.PassiveClock, log logr.Logger) *records {
+	return &records{ports: ports, clock: clock, log: log, entries: map[workload.Key]*entry{}}
+}
+
+// entry returns a workload's entry, adding an empty one if need be.
+func (rs *records) entry(key workload.Key) *entry {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	e := rs.entries[key]
+	if e == nil {
+		e = &entry{Record: record.New(key), due: nextSave(key, rs.clock.Now()), disposable: true}
+		rs.entries[key] = e
+	}
+	return e
+}
+
+func (rs *records) all() []*entry {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	return slices.AppendSeq(make([]*entry, 0, len(rs.entries)), maps.Values(rs.entries))
+}
+
+func (rs *records) forget(e *entry) {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	delete(rs.entries, e.Key)
+}
+
+func (rs *records) load(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
+	defer cancel()
+	all, err := rs.ports.Store.List(ctx)
+	for _, stored := range all {
+		if stored.Err != nil {
+			rs.log.Error(stored.Err, "A stored record can't be used")
+			continue
+		}
+		e := rs.entry(stored.Record.Key)
+		e.mu.Lock()
+		if e.version != stored.ResourceVersion {
+			e.adopt(stored)
+		}
+		e.mu.Unlock()
+	}
+	return err
+}
+
+// open returns a workload's entry, having checked whether a person broke, repaired or deleted its record.
+func (rs *records) open(ctx context.Context, key workload.Key) *entry {
+	e := rs.entry(key)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	switch stored, exists := rs.ports.Cluster.Stored(key); {
+	case exists && stored.Err != nil:
+		e.unusable = stored.Err
+	case exists && (e.unusable != nil || e.version == ""):
+		// Until it has been read, a plan would start from nothing.
+		e.unusable = rs.reload(ctx, e)
+	case e.unusable != nil:
+		e.unusable, e.version, e.urgent = nil, "", true
+	case !exists && e.version != "":
+		// If the view is only behind, this costs a write that changes nothing.
+		e.urgent = true
+	}
+	return e
+}
+
+// commit makes an outcome's decisions the entry's, and first stores them if they must not be lost.
+func (rs *records) commit(ctx context.Context, e *entry, r result) error {
+	e.takeRecommendations(r.Next, len(r.Bindings) > 0)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.mustSave(r.Outcome) {
+		if err := rs.save(ctx, e, r.Next.Plan); err != nil {
+			return err
+		}
+	}
+	e.Plan, e.failed = r.Next.Plan, nil
+	if e.Plan.Step == nil {
+		e.died = nil
+	}
+	return nil
+}
+
+// reload adopts the stored record, if there is one. The error says why it can't be used. It needs the entry's lock.
+func (rs *records) reload(ctx context.Context, e *entry) error {
+	stored, err := rs.ports.Store.Get(ctx, e.Key)
+	if stored == nil {
+		return err
+	}
+	e.adopt(stored)
+	return stored.Err
+}
+
+// save writes an entry with this plan, and needs its lock. The write fails if anyone else wrote since the record
+// was read, so a deposed leader can't act on it. The entry then has that writer's Record in place of its own.
+func (rs *records) save(ctx context.Context, e *entry, state plan.State) error {
+	if e.unusable != nil {
+		return e.unusable
+	}
+	next := *e.Record
+	next.Plan = state
+	next.Prune(rs.clock.Now().Add(-usage.HoursKept * time.Hour))
+	version, err := rs.ports.Store.Save(ctx, &next, e.version)
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+		// Where the reload fails, the version stays behind, and the next save loses too.
+		return cmp.Or(rs.reload(ctx, e), fmt.Errorf("something else wrote WorkloadRecord %s; with several replicas, use --leader-elect", record.Name(e.Key)))
+	}
+	if err != nil {
+		return fmt.Errorf("storing WorkloadRecord %s: %w", record.Name(e.Key), err)
+	}
+	e.version, e.planned = version, digest(&state)
+	e.unsaved, e.urgent, e.outdated, e.due = false, false, false, nextSave(e.Key, rs.clock.Now())
+	return nil
+}
+
+// disruptions counts the evictions and restarts whose outcome is not yet known.
+func (rs *records) disruptions(now time.Time) (count int) {
+	disruptive := func(f plan.Failure) bool { return f.Way != plan.Resize }
+	for _, e := range rs.all() {
+		if d := e.Plan.Disruption; d != nil && !d.Overdue(now) && e.GoneSince.IsZero() && !slices.ContainsFunc(e.failed, disruptive) {
+			count++
+		}
+	}
+	return count
+}
+
+func (rs *records) startPass() { rs.pass++ }
+
+// seen notes that a workload is there.
+func (rs *records) seen(e *entry, w *kube.Workload, now time.Time) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.lastPass, e.periodic, e.disposable = rs.pass, w.Periodic, disposable(w, e.span(), now)
+}
+
+// markGone dates the workloads that a pass over the whole cluster didn't see.
+func (rs *records) markGone(now time.Time) {
+	for _, e := range rs.all() {
+		if e.lastPass != rs.pass && e.GoneSince.IsZero() {
+			e.mu.Lock()
+			e.GoneSince, e.unsaved = now, true
+			e.disposable = e.disposable || e.span() < briefLife
+			e.mu.Unlock()
+		}
+	}
+}

@@ -1,0 +1,207 @@
+package operator
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/kube"
+	"github.com/snug-k8s/snug/internal/model/usage"
+	"github.com/snug-k8s/snug/internal/model/workload"
+	"github.com/snug-k8s/snug/internal/source"
+)
+
+// sampler adds the metrics API's usage to the histories, once an interval. It decides nothing and writes nothing.
+type sampler struct {
+	ports    *Ports
+	records  *records
+	interval time.Duration
+	log      logr.Logger
+	// failure says why the last reading failed.
+	failure atomic.Pointer[plan.Hold]
+
+	// mu is held while a sample is taken, so that a Tick starts from a whole one.
+	mu      sync.Mutex
+	started time.Time
+	// slot is the interval of the last sample, counted from started.
+	slot  *int64
+	last  sample
+	isNew bool
+}
+
+// sample is one look at all pods.
+type sample struct {
+	at        time.Time
+	metricsUp bool
+	// reserved and used are in cores and bytes.
+	reserved, used [2]float64
+}
+
+// sampled is what a workload's samples tell beside its histories.
+type sampled struct {
+	// unseen is a running container that the last reading lacked.
+	unseen string
+	// memoryByPod is kept only while a raise is in doubt.
+	memoryByPod map[string]int64
+	// perRun counts the samples of a Job's containers, and lastJob is the last one that ended.
+	perRun  map[run]int
+	lastJob types.UID
+}
+
+// run is one container of one Job.
+type run struct {
+	job       types.UID
+	container string
+}
+
+func (s *sampler) restart(now time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.started, s.slot = now, nil
+}
+
+// takeNew returns the last sample, and whether it is new since the last call.
+func (s *sampler) takeNew() (_ sample, isNew bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	isNew, s.isNew = s.isNew, false
+	return s.last, isNew
+}
+
+func (s *sampler) outage() *plan.Hold { return s.failure.Load() }
+
+func (s *sampler) sampleIfDue(ctx context.Context, now time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	slot := int64(now.Sub(s.started) / s.interval)
+	if s.slot != nil && *s.slot == slot {
+		return
+	}
+	readings, err := s.ports.ReadUsage(ctx)
+	switch {
+	case ctx.Err() != nil:
+		return
+	case err == nil:
+		s.failure.Store(nil)
+	case s.outage() == nil:
+		// The first error stands for the outage: later ones differ in detail, and would rewrite every status.
+		// Its text may name any namespace, so only the log has it.
+		s.failure.Store(plan.Holdf(plan.MetricsUnavailable, "nothing shrinks while the metrics API fails (%s): check metrics-server, and snug's log",
+			cmp.Or(apierrors.ReasonForError(err), "no usable answer")))
+		s.log.Error(err, "The metrics API failed; nothing shrinks until it is back")
+	}
+	s.slot, s.last, s.isNew = &slot, sample{at: now, metricsUp: err == nil}, true
+
+	learns := err == nil && s.ports.ClockSkew(now) == nil
+	for _, namespace := range s.ports.Cluster.Namespaces() {
+		workloads, _ := s.ports.Cluster.Workloads(namespace)
+		for _, w := range workloads {
+			var used source.Usage
+			if err == nil {
+				used = readings.Of(w.Namespace, w.Pods, now, s.interval)
+			}
+			s.last.add(w.Pods, used)
+			if learns {
+				s.records.entry(w.Key()).addSamples(w, used)
+			}
+		}
+	}
+	s.ports.Metrics.sampled(s.last)
+}
+
+func (e *entry) addSamples(w *kube.Workload, used source.Usage) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.sampled.memoryByPod = nil
+	if len(e.Plan.Raises) > 0 {
+		e.sampled.memoryByPod = memoryByPod(used)
+	}
+	for container, round := range used.Rounds {
+		if w.Periodic && round.Time.After(e.History(container).Last()) {
+			e.countRuns(w.Pods, container, round)
+		}
+		e.unsaved = true
+	}
+	used.AddTo(e.History)
+	e.sampled.unseen = ""
+	if !w.Periodic {
+		e.sampled.unseen = unseenContainer(w.Pods, used)
+	}
+}
+
+func memoryByPod(used source.Usage) map[string]int64 {
+	bytes := map[string]int64{}
+	for _, round := range used.Rounds {
+		for _, sample := range round.Samples {
+			bytes[sample.Pod] += sample.Bytes
+		}
+	}
+	return bytes
+}
+
+func unseenContainer(pods []*workload.Pod, used source.Usage) string {
+	for _, pod := range pods {
+		for i := range pod.Containers {
+			if c := &pod.Containers[i]; pod.Live() && c.Running && c.Role != workload.Init && used.Rounds[c.Name] == nil {
+				return c.Name
+			}
+		}
+	}
+	return ""
+}
+
+// missing says why a workload's usage is not current.
+func (s *sampled) missing(outage *plan.Hold) *plan.Hold {
+	if outage == nil && s.unseen != "" {
+		return plan.Holdf(plan.MetricsUnavailable, "nothing shrinks while the metrics API has no current usage for container %s", s.unseen)
+	}
+	return outage
+}
+
+func (e *entry) countRuns(pods []*workload.Pod, container string, round *usage.Round) {
+	runs := map[run]bool{}
+	for _, pod := range pods {
+		if slices.ContainsFunc(round.Samples, func(s usage.Sample) bool { return s.Pod == pod.Name }) {
+			runs[run{pod.Job, container}] = true
+		}
+	}
+	for r := range runs {
+		e.sampled.setRun(r, e.sampled.perRun[r]+1)
+		if e.sampled.perRun[r] == usage.SamplesPerRun {
+			e.History(container).AddRun(usage.RunSampled)
+		}
+	}
+}
+
+// endRun counts a run that ended before it was sampled, once for all of its Job's pods.
+func (e *entry) endRun(pod *workload.Pod) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if s := &e.sampled; s.lastJob != pod.Job {
+		maps.DeleteFunc(s.perRun, func(r run, _ int) bool { return r.job == s.lastJob })
+		s.lastJob = pod.Job
+	}
+	for _, c := range pod.Containers {
+		if r := (run{pod.Job, c.Name}); c.Role != workload.Init && e.sampled.perRun[r] < usage.SamplesPerRun {
+			e.History(c.Name).AddRun(usage.RunTooShort)
+			e.sampled.setRun(r, usage.SamplesPerRun)
+			e.unsaved = true
+		}
+	}
+}
+
+func (s *sampled) setRun(r run, samples int) {
+	if s.perRun == nil {
+		s.perRun = map[run]int{}
+	}
+	s.perRun[r] = samples
+}

@@ -1,0 +1,83 @@
+package operator
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// flushTimeout is what the chart's grace period leaves for the last saves. 150,000 pods' take under a minute.
+const flushTimeout = 4 * time.Minute
+
+// leadTerm calls Tick each interval, and sooner when something urgent happens, until the term ends.
+func (r *replica) leadTerm(ctx context.Context, o *Operator) error {
+	r.metrics.setLeading(true)
+	defer r.metrics.setLeading(false)
+	defer r.health.rest()
+	if !r.start(ctx, o) {
+		return nil
+	}
+	r.view.OnChange(o.Wake)
+	if err := r.view.OnPod(ctx, o.PodChanged); err != nil {
+		return err
+	}
+	r.Log.Info("Leading", "interval", r.Interval.String(), "dryRun", r.DryRun, "recommendOnly", r.RecommendOnly)
+
+	var sampling sync.WaitGroup
+	defer sampling.Wait()
+	ticker, sampled := r.Clock.NewTicker(r.Interval), make(chan struct{}, 1)
+	defer ticker.Stop()
+	sampling.Go(func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticker.C():
+				o.Sample(ctx, r.Clock.Now())
+				signal(sampled)
+			}
+		}
+	})
+
+	o.Tick(ctx, r.Clock.Now())
+	backfill := r.startBackfill(ctx, o)
+	for {
+		r.health.beat()
+		select {
+		case <-ctx.Done():
+			return nil
+		case past := <-backfill:
+			o.seeder.add(past)
+			continue
+		case <-sampled:
+		case <-o.inbox.woken:
+			// A short wait gathers a burst of changes into one Tick.
+			<-r.Clock.After(min(r.Interval/4, time.Second))
+		}
+		o.Tick(ctx, r.Clock.Now())
+	}
+}
+
+// start is false if the term ends before the stored records can be read.
+func (r *replica) start(ctx context.Context, o *Operator) bool {
+	for {
+		r.health.beat()
+		err := o.Start(ctx)
+		if err == nil || ctx.Err() != nil {
+			return err == nil
+		}
+		r.Log.Error(err, "Nothing changes until the stored records can be read")
+		select {
+		case <-ctx.Done():
+		case <-r.Clock.After(min(r.Interval, 10*time.Second)):
+		}
+	}
+}
+
+// signal leaves one signal waiting, however often it is called.
+func signal(waiting chan<- struct{}) {
+	select {
+	case waiting <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,129 @@
+package operator
+
+import (
+	"context"
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/snug-k8s/snug/internal/engine/record"
+	"github.com/snug-k8s/snug/internal/model/workload"
+)
+
+const (
+	// saveEvery and leastSaveGap leave some slack within the 30 minutes of samples that a crash may lose.
+	saveEvery    = 24 * time.Minute
+	leastSaveGap = 4 * time.Minute
+	// earlySaves is how many outdated records a cycle saves ahead of their turn: in a small cluster, all.
+	earlySaves = 10
+)
+
+// nextSave gives each workload its own point in the period, which spreads the writes even after all were saved at once.
+func nextSave(key workload.Key, now time.Time) time.Time {
+	point := time.Duration(crc32.ChecksumIEEE([]byte(record.Name(key)))) * time.Millisecond % saveEvery
+	return now.Add(leastSaveGap - point).Truncate(saveEvery).Add(saveEvery + point)
+}
+
+// chore is what is due for a record.
+type chore int
+
+const (
+	keep chore = iota
+	save
+	saveEarly
+	drop
+	forget
+)
+
+func (rs *records) choreFor(e *entry, now time.Time) chore {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	gone := !e.GoneSince.IsZero()
+	expired := gone && now.Sub(e.GoneSince) >= e.afterlife(rs.ports.Cluster.Targeted(e.Key.Ref))
+	switch {
+	case gone && e.unusable != nil, e.version == "" && (expired || gone && len(e.Histories) == 0):
+		return forget
+	case expired:
+		return drop
+	case e.worthSaving() && !now.Before(e.due):
+		return save
+	case e.outdated && e.unusable == nil:
+		return saveEarly
+	default:
+		return keep
+	}
+}
+
+// tidy saves the records that are due, and deletes those of workloads that are long gone.
+func (rs *records) tidy(ctx context.Context, now time.Time) {
+	due := map[chore][]*entry{}
+	for _, e := range rs.all() {
+		if chore := rs.choreFor(e, now); chore != keep {
+			due[chore] = append(due[chore], e)
+		}
+	}
+	for _, e := range due[forget] {
+		rs.forget(e)
+	}
+	saves := append(due[save], due[saveEarly][:min(len(due[saveEarly]), earlySaves)]...)
+	for _, err := range []error{
+		rs.forEach(ctx, due[drop], rs.drop),
+		rs.forEach(ctx, saves, func(ctx context.Context, e *entry) error { return rs.save(ctx, e, e.Plan) }),
+	} {
+		if err != nil && ctx.Err() == nil {
+			rs.log.Error(err, "Not every record was kept")
+		}
+	}
+}
+
+// forEach makes a write for each entry, in a fixed order and under its lock. It returns the first error.
+func (rs *records) forEach(ctx context.Context, entries []*entry, write func(context.Context, *entry) error) error {
+	slices.SortFunc(entries, func(a, b *entry) int { return a.Key.Compare(b.Key.Ref) })
+	writers := newWriters(rs.ports.ParallelWrites)
+	for _, e := range entries {
+		writers.start(func() error {
+			e.mu.Lock()
+			defer e.mu.Unlock()
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			return write(ctx, e)
+		})
+	}
+	return writers.wait()
+}
+
+// drop deletes a record and empties its entry, which the next tidy then lets go of.
+func (rs *records) drop(ctx context.Context, e *entry) error {
+	err := rs.ports.Store.Delete(ctx, e.Key, e.version)
+	if apierrors.IsConflict(err) {
+		return rs.reload(ctx, e)
+	}
+	if err != nil {
+		return fmt.Errorf("deleting WorkloadRecord %s: %w", record.Name(e.Key), err)
+	}
+	clear(e.Histories)
+	e.Decisions, e.version = record.Decisions{GoneSince: e.GoneSince}, ""
+	return nil
+}
+
+// flush saves every entry that has something unsaved.
+func (rs *records) flush(ctx context.Context) {
+	err := rs.forEach(ctx, rs.all(), func(ctx context.Context, e *entry) error {
+		if !e.worthSaving() {
+			return nil
+		}
+		// After a conflict, there is no next cycle to store the merged history.
+		own := e.Record
+		if err := rs.save(ctx, e, e.Plan); e.Record == own {
+			return err
+		}
+		return rs.save(ctx, e, e.Plan)
+	})
+	if err != nil {
+		rs.log.Error(err, "Some of the newest history was not stored")
+	}
+}
