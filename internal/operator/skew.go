@@ -39,8 +39,16 @@ func (c *serverClock) listen(next http.RoundTripper) http.RoundTripper {
 // skew returns a hold if now is not the API server's time.
 func (c *serverClock) skew(now time.Time) *plan.Hold {
 	last := c.last.Load()
+	if last == nil {
+		return nil
+	}
 	// Since is monotonic, so this also catches a jump after the last answer.
-	if last == nil || now.Sub(last.server.Add(c.clock.Since(last.heard))).Abs() <= maxSkew {
+	return SkewHold(now, last.server.Add(c.clock.Since(last.heard)))
+}
+
+// SkewHold is nil while snug's clock is near enough to the API server's.
+func SkewHold(own, server time.Time) *plan.Hold {
+	if own.Sub(server).Abs() <= maxSkew {
 		return nil
 	}
 	return plan.Holdf(plan.ClockSkew, "no running pod changes while snug's clock and the API server's are over %.0f minutes apart: check the time on their nodes", maxSkew.Minutes())

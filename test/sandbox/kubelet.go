@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -15,17 +16,30 @@ import (
 // restartDelay stands in for the kubelet's crash back-off.
 const restartDelay = 2 * time.Second
 
-// kubelet works out a pod's next status. A container with the command "sleep N" ends after N seconds.
-type kubelet struct {
+// Kubelet is a node's kubelet at one moment, with no API server: the sandbox and the simulation both run it.
+// A container with the command "sleep N" ends after N seconds.
+type Kubelet struct {
 	Quirks
+	// Free is the node's room without the pod.
+	Allocatable, Free compute.Amounts
+	FailsResizes      bool
+}
+
+// Sync takes a pod's status one step on, in place. It returns the pod's new cgroups, and the events that it would send.
+func (node Kubelet) Sync(pod *corev1.Pod, last Cgroups, now time.Time, load func(container string) Load) (Cgroups, []*corev1.Event) {
+	k := kubelet{Kubelet: node, pod: pod, now: now, cgroups: Cgroups{map[string]compute.Size{}, last.podMemory}}
+	maps.Copy(k.cgroups.containers, last.containers)
+	k.step(load)
+	return k.cgroups, k.events
+}
+
+// kubelet is one Sync under way.
+type kubelet struct {
+	Kubelet
 	pod     *corev1.Pod
 	now     time.Time
-	cgroups cgroups
-	// events are what the kubelet has to tell.
-	events []*corev1.Event
-	// free is the node's room without this pod.
-	allocatable, free compute.Amounts
-	failsResizes      bool
+	cgroups Cgroups
+	events  []*corev1.Event
 }
 
 type container struct {

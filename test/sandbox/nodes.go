@@ -3,7 +3,6 @@ package sandbox
 import (
 	"context"
 	"fmt"
-	"maps"
 	"strings"
 	"sync"
 	"time"
@@ -32,7 +31,7 @@ type Nodes struct {
 	failing map[string]bool
 
 	// cgroups belongs to sync.
-	cgroups map[types.UID]cgroups
+	cgroups map[types.UID]Cgroups
 }
 
 type node struct {
@@ -47,7 +46,7 @@ type curveKey struct{ namespace, owner, container string }
 
 func startNodes(ctx context.Context, c *Cluster) (*Nodes, error) {
 	factory := informers.NewSharedInformerFactory(c.typed, 0)
-	n := &Nodes{core: c.typed.CoreV1(), pods: factory.Core().V1().Pods().Lister(), curves: map[curveKey]Curve{}, failing: map[string]bool{}, cgroups: map[types.UID]cgroups{}}
+	n := &Nodes{core: c.typed.CoreV1(), pods: factory.Core().V1().Pods().Lister(), curves: map[curveKey]Curve{}, failing: map[string]bool{}, cgroups: map[types.UID]Cgroups{}}
 	for i := range 3 {
 		if err := n.add(ctx, node{name: fmt.Sprint("node-", i), allocatable: largeNode()}); err != nil {
 			return nil, err
@@ -86,7 +85,7 @@ func (n *Nodes) add(ctx context.Context, added node) error {
 	_, err := n.core.Nodes().Create(ctx, &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: added.name, Labels: map[string]string{corev1.LabelHostname: added.name, corev1.LabelOSStable: "linux"}},
 		Status: corev1.NodeStatus{
-			Capacity: capacity, Allocatable: capacity, NodeInfo: corev1.NodeSystemInfo{KubeletVersion: added.quirks.version()},
+			Capacity: capacity, Allocatable: capacity, NodeInfo: corev1.NodeSystemInfo{KubeletVersion: added.quirks.Version()},
 			// As a current kubelet does. Without it, 1.37 refuses some resizes of a pod that merely has an init container.
 			DeclaredFeatures: []string{"InPlacePodVerticalScalingInitContainers"},
 			Conditions:       []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
@@ -183,20 +182,17 @@ func (n *Nodes) sync(ctx context.Context, now time.Time) {
 
 // runKubelet returns the room that is left on the node. Nothing has happened unless the status is written.
 func (n *Nodes) runKubelet(ctx context.Context, cached *corev1.Pod, on node, free compute.Amounts, now time.Time) compute.Amounts {
-	pod, known := cached.DeepCopy(), n.cgroups[cached.UID]
-	k := kubelet{Quirks: on.quirks, pod: pod, now: now, allocatable: on.allocatable, free: free.Plus(allocated(pod))}
-	k.cgroups = cgroups{map[string]compute.Size{}, known.podMemory}
-	maps.Copy(k.cgroups.containers, known.containers)
+	pod := cached.DeepCopy()
 	n.mu.Lock()
-	k.failsResizes = n.failing[pod.Namespace]
+	k := Kubelet{Quirks: on.quirks, Allocatable: on.allocatable, Free: free.Plus(allocated(pod)), FailsResizes: n.failing[pod.Namespace]}
 	n.mu.Unlock()
-	k.step(func(container string) Load { return n.Load(pod, container, now) })
+	cgroups, events := k.Sync(pod, n.cgroups[pod.UID], now, func(container string) Load { return n.Load(pod, container, now) })
 
 	// A server that doesn't know the field drops it, which would make every step a change.
 	if cached.Status.ObservedGeneration == 0 && cached.Status.Phase != corev1.PodPending {
 		pod.Status.ObservedGeneration = 0
 	}
-	for _, event := range k.events {
+	for _, event := range events {
 		_, _ = n.core.Events(pod.Namespace).Create(ctx, event, metav1.CreateOptions{})
 	}
 	var err error
@@ -204,7 +200,7 @@ func (n *Nodes) runKubelet(ctx context.Context, cached *corev1.Pod, on node, fre
 		_, err = n.core.Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	}
 	if err == nil {
-		n.cgroups[pod.UID] = k.cgroups
+		n.cgroups[pod.UID] = cgroups
 	}
-	return minus(k.free, allocated(pod))
+	return minus(k.Free, allocated(pod))
 }

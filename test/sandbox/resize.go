@@ -21,15 +21,16 @@ type Quirks struct {
 	Swap bool
 }
 
-func (q Quirks) version() string {
+// Version is that of a kubelet with these quirks.
+func (q Quirks) Version() string {
 	if q.KeepsPodLimit {
 		return "v1.34.3"
 	}
 	return "v1.37.2"
 }
 
-// cgroups is what a kubelet has set for a pod. Its status need not show the same.
-type cgroups struct {
+// Cgroups is what a kubelet has set for a pod. Its status need not show the same.
+type Cgroups struct {
 	containers map[string]compute.Size
 	// podMemory is zero unless every container has a memory limit.
 	podMemory int64
@@ -49,11 +50,11 @@ func (k *kubelet) resize() {
 	var pending, inProgress string
 	switch wanted := requested(k.pod); {
 	case len(changed) == 0:
-	case !fits(wanted, k.allocatable), slices.ContainsFunc(changed, k.cannotResize):
+	case !fits(wanted, k.Allocatable), slices.ContainsFunc(changed, k.cannotResize):
 		pending = corev1.PodReasonInfeasible
-	case !fits(wanted, k.free):
+	case !fits(wanted, k.Free):
 		pending = corev1.PodReasonDeferred
-	case k.failsResizes:
+	case k.FailsResizes:
 		inProgress = corev1.PodReasonError
 	default:
 		for _, c := range changed {

@@ -1,0 +1,160 @@
+package sim
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	snugv1 "github.com/snug-k8s/snug/api/v1"
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/workload"
+	"github.com/snug-k8s/snug/test/sandbox"
+)
+
+const namespace = "shop"
+
+// app is an App as the API server and its nodes have it.
+type app struct {
+	App
+	name     string
+	replicas int
+	// replicaSet is the newest, and templates has each one's pod.
+	replicaSet *metav1.ObjectMeta
+	templates  map[types.UID]*corev1.PodSpec
+	pods       []*pod
+	made       int
+
+	autoscaler *snugv1.Autoscaler
+	hpa        *autoscalingv2.HorizontalPodAutoscaler
+	record     *snugv1.WorkloadRecord
+
+	load                   float64
+	spikeUntil, pauseUntil int
+	audit                  audit
+}
+
+type pod struct {
+	*corev1.Pod
+	cgroups sandbox.Cgroups
+	trouble sandbox.Trouble
+	// failedFor counts the ticks for which a failed pod has been kept.
+	failedFor int
+}
+
+func (a *app) key() workload.Key {
+	return workload.RefTo(namespace, "apps/v1", "Deployment", a.name).Whole()
+}
+
+func (a *app) live() []*pod {
+	return slices.DeleteFunc(slices.Clone(a.pods), func(p *pod) bool { return !p.live() })
+}
+
+func (p *pod) live() bool { return p.DeletionTimestamp == nil && p.Status.Phase != corev1.PodFailed }
+
+func (p *pod) ready() bool {
+	return slices.ContainsFunc(p.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+func ownedBy(kind string, owner *metav1.ObjectMeta) []metav1.OwnerReference {
+	return []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: kind, Name: owner.Name, UID: owner.UID, Controller: new(true)}}
+}
+
+// podSpec scales the first template's requests, but never under what a pod needs: that harm would be its author's.
+func (a *app) podSpec(factor float64) *corev1.PodSpec {
+	var request compute.Amounts
+	for r := range request {
+		request[r] = max(compute.Scale(a.Request[r], factor), a.Needs[r])
+	}
+	spec := &corev1.PodSpec{NodeName: "node", Containers: []corev1.Container{{Name: "app", Resources: a.resources(request)}}}
+	if a.RestartsOnMemory {
+		spec.Containers[0].ResizePolicy = []corev1.ContainerResizePolicy{{ResourceName: corev1.ResourceMemory, RestartPolicy: corev1.RestartContainer}}
+	}
+	if a.Sidecar {
+		spec.Containers = append(spec.Containers, corev1.Container{Name: "proxy", Resources: a.resources(compute.Amounts{100, 128 * compute.MiB})})
+	}
+	return spec
+}
+
+func (a *app) resources(request compute.Amounts) corev1.ResourceRequirements {
+	resources := corev1.ResourceRequirements{Requests: request.List()}
+	switch a.Limits {
+	case Twice:
+		resources.Limits = request.Plus(request).List()
+	case Guaranteed:
+		resources.Limits = request.List()
+	case ZeroCPU:
+		resources.Limits = corev1.ResourceList{corev1.ResourceCPU: resource.Quantity{}}
+		resources.Requests[corev1.ResourceCPU] = resource.Quantity{}
+	case NoLimits:
+	}
+	return resources
+}
+
+func (a *app) autoscalerSpec() snugv1.AutoscalerSpec {
+	p := a.Policy
+	bounds := func(r compute.Resource) *snugv1.ResourcePolicy {
+		given := &snugv1.ResourcePolicy{}
+		if p.Min[r] != 0 {
+			given.Min = new(r.Quantity(p.Min[r]))
+		}
+		if p.Max[r] != 0 {
+			given.Max = new(r.Quantity(p.Max[r]))
+		}
+		return given
+	}
+	spec := snugv1.AutoscalerSpec{
+		TargetRef: snugv1.TargetRef{APIVersion: "apps/v1", Kind: "Deployment", Name: a.name},
+		Vertical: snugv1.Vertical{
+			Mode: p.Mode, Strategy: p.Strategy, MaxUnavailable: new(intstr.FromInt(p.MaxUnavailable)),
+			Containers: []snugv1.ContainerPolicy{{Name: "app", CPU: bounds(compute.CPU), Memory: bounds(compute.Memory)}},
+		},
+	}
+	if p.HPA {
+		spec.Horizontal = &snugv1.Horizontal{MinReplicas: new(int32(2)), MaxReplicas: 6, TargetCPUUtilization: new(int32(70))}
+	}
+	return spec
+}
+
+// loadOf is what a container of a pod wants at a tick.
+func (a *app) loadOf(p *pod, container string, tick int, now time.Time) sandbox.Load {
+	if container != "app" {
+		return sandbox.Load{Millicores: 20, Bytes: 40 * compute.MiB}
+	}
+	cpu, memory := a.load, math.Sqrt(a.load)
+	switch a.Shape {
+	case Wave:
+		cpu *= 1 + 0.6*math.Sin(float64(tick)/15)
+	case Bursty:
+		cpu *= 1 + 2*float64(min(tick%37/33, 1))
+	case Leaky:
+		if statuses := p.Status.ContainerStatuses; len(statuses) > 0 && statuses[0].State.Running != nil {
+			memory *= 1 + min(now.Sub(statuses[0].State.Running.StartedAt.Time).Hours(), 3)
+		}
+	case Flat:
+	}
+	if tick < a.spikeUntil {
+		memory *= 4
+	}
+	if a.hpa != nil {
+		cpu *= float64(a.Replicas) / float64(a.replicas)
+	}
+	return sandbox.Load{
+		Millicores: compute.Scale(a.Use[compute.CPU], cpu), Bytes: compute.Scale(a.Use[compute.Memory], memory),
+		UnreadyBelow: a.Needs[compute.CPU], EvictedBelow: a.Needs[compute.Memory], Trouble: p.trouble,
+	}
+}
+
+func (a *app) podName() string {
+	a.made++
+	return fmt.Sprintf("%s-%03d", a.name, a.made)
+}
