@@ -81,7 +81,7 @@ func (m *mover) evict(ctx context.Context, r result, e *entry, move plan.Move) *
 	if err == nil {
 		m.events.onPod(r, move.Pod, "Evicted", "to come back at its new size", move.Describe())
 	} else {
-		e.failed = append(e.failed, plan.Failure{Move: move, At: m.options.Clock.Now()})
+		e.failed = append(e.failed, plan.Failure{Move: move, At: m.ports.Time.Now()})
 	}
 	return evictionHold(move.Pod, err)
 }
@@ -99,7 +99,7 @@ func (m *mover) resize(ctx context.Context, r result, e *entry, move plan.Move) 
 	if hold == nil {
 		return nil
 	}
-	failure := plan.Failure{Move: move, At: m.options.Clock.Now()}
+	failure := plan.Failure{Move: move, At: m.ports.Time.Now()}
 	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
 		failure.Refusal = hold
 	}

@@ -28,8 +28,8 @@ type podNews struct {
 	pod       *kube.Pod
 	container string
 	kill      *usage.Kill
-	// found marks a kill that was there when the pod was first seen, and so may be on record already.
-	found bool
+	// found marks a kill that was there when the pod was first seen, and onRecord such a one that the history has.
+	found, onRecord bool
 	// evicted marks an eviction, for which no container need be to blame.
 	evicted bool
 }

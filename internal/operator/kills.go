@@ -29,6 +29,7 @@ type podWatcher struct {
 const ownerWait = 10 * time.Minute
 
 func (p *podWatcher) learn(ctx context.Context, now time.Time) {
+	var troubles []trouble
 	for _, news := range p.inbox.takeNews() {
 		w, err := p.ports.Cluster.WorkloadOf(news.pod)
 		switch {
@@ -36,11 +37,23 @@ func (p *podWatcher) learn(ctx context.Context, now time.Time) {
 			p.inbox.post(news)
 		case err != nil:
 		case news.kill != nil || news.evicted:
-			p.learnTrouble(ctx, p.records.open(ctx, w.Key()), news)
+			e := p.records.open(ctx, w.Key())
+			// It may come with a limit that was raised in answer to it.
+			news.onRecord = news.found && !news.kill.Time.After(e.lastKill(news.container))
+			troubles = append(troubles, trouble{e, news})
 		case w.Periodic:
 			p.records.open(ctx, w.Key()).endRun(news.pod.Model)
 		}
 	}
+	// Only now, or of the kills that a new leader finds, the first would pass the others off as known.
+	for _, t := range troubles {
+		p.learnTrouble(ctx, t.entry, t.news)
+	}
+}
+
+type trouble struct {
+	entry *entry
+	news  podNews
 }
 
 // deathsKept is enough for the pods of a node that ran out of memory, of which only some had taken a step.
@@ -58,7 +71,9 @@ func (p *podWatcher) learnTrouble(ctx context.Context, e *entry, news podNews) {
 		}
 		// Or each kill under a raise that didn't take would call for a higher one.
 		news.kill.Limit = e.Plan.LimitInForce(pod, news.container, news.kill.Limit)
-		e.addKill(news)
+		if !news.onRecord {
+			e.addKill(news)
+		}
 	}
 	if pod.Finished && e.Plan.Step != nil && !slices.Contains(e.died, pod) {
 		e.died = append(e.died, pod)
@@ -101,15 +116,18 @@ func (e *entry) memoryPeak(container string) int64 {
 	return e.History(container).Peaks().MemoryPeak.Bytes()
 }
 
+func (e *entry) lastKill(container string) time.Time {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	kill, _ := e.History(container).Kill()
+	return kill.Time
+}
+
 func (e *entry) addKill(news podNews) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	history, kill, pod := e.History(news.container), *news.kill, news.pod.Model
 	known, _ := history.Kill()
-	// It may come with a limit that was raised in answer to it.
-	if news.found && !kill.Time.After(known.Time) {
-		return
-	}
 	// A Job tries again in a new pod.
 	kill.Pod = string(cmp.Or(pod.Job, pod.UID))
 	if c := pod.Container(news.container); kill.Limit == 0 && history.Last().IsZero() && c != nil {

@@ -32,7 +32,7 @@ type Operator struct {
 func New(options Options, ports Ports) *Operator {
 	o := &Operator{Options: options, Ports: ports, inbox: newInbox(), events: events{options.Log, ports.Events}}
 	o.Usage = nil // the seeder lets go of each history once it is in a record
-	o.records = newRecords(&o.Ports, options.Clock, options.Log)
+	o.records = newRecords(&o.Ports, options.Log)
 	o.sampler = &sampler{ports: &o.Ports, records: o.records, interval: options.Interval, log: options.Log}
 	o.kills = &podWatcher{ports: &o.Ports, records: o.records, inbox: o.inbox, log: options.Log}
 	o.seeder = newSeeder(ports.Lookup, options.Usage, options.Log)
@@ -46,7 +46,7 @@ func (o *Operator) Start(ctx context.Context) error {
 	if err := o.records.load(ctx); err != nil {
 		return err
 	}
-	now := o.Clock.Now()
+	now := o.Time.Now()
 	o.mover.started = now
 	o.sampler.restart(now)
 	return nil
@@ -82,11 +82,11 @@ func (o *Operator) Tick(ctx context.Context, now time.Time) {
 	if ctx.Err() != nil {
 		return
 	}
-	if o.ClockSkew(now) == nil {
+	if o.Time.Skew(now) == nil {
 		o.records.tidy(ctx, now)
 	}
 	o.HPAs.ForgetRefusals(now)
-	o.Metrics.cycleEnded(found, sample.at, o.Clock.Now())
+	o.Metrics.cycleEnded(found, sample.at, o.Time.Now())
 }
 
 // batch is some whole namespaces. Taking a cluster a batch at a time keeps what a Tick holds small,

@@ -31,8 +31,7 @@ type Ports struct {
 	ReadUsage func(context.Context) (Readings, error)
 	// ProbeWebhook fails if a new pod in a namespace would not be sized.
 	ProbeWebhook func(ctx context.Context, namespace string) error
-	// ClockSkew returns a hold if a time is not the API server's.
-	ClockSkew func(time.Time) *plan.Hold
+	Time         *ServerClock
 	// ResourcesField says where a source keeps a container's resources.
 	ResourcesField func(workload.Ref, workload.Container) string
 

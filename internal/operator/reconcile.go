@@ -20,7 +20,7 @@ type result struct {
 
 // reconcile evaluates the workloads of a namespace, or of all, carries out what comes of it, and reports.
 func (o *Operator) reconcile(ctx context.Context, namespace string, now time.Time) *census {
-	skew := o.ClockSkew(now)
+	skew := o.Time.Skew(now)
 	if skew != nil && !o.skewed {
 		o.Log.Error(nil, skew.Message, "reason", string(skew.Reason))
 	}
@@ -45,7 +45,7 @@ func (o *Operator) reconcile(ctx context.Context, namespace string, now time.Tim
 		}
 		found.add(results)
 		if !o.DryRun {
-			o.statuses.write(ctx, b.bindings, results, o.Clock.Now())
+			o.statuses.write(ctx, b.bindings, results, o.Time.Now())
 		}
 		if o.VPAs != nil {
 			o.VPAs.Generate(ctx, b.bindings, b.workloads)
@@ -60,7 +60,7 @@ func (o *Operator) reconcile(ctx context.Context, namespace string, now time.Tim
 // size evaluates one workload, stores the decisions and makes the moves. The result is complete once the writers are done.
 func (o *Operator) size(ctx context.Context, w *kube.Workload, skew *plan.Hold, writers *writers) result {
 	// Moves may draw a Tick out, and a step must be dated when it starts.
-	now := o.Clock.Now()
+	now := o.Time.Now()
 	e := o.records.open(ctx, w.Key())
 	o.records.seen(e, w, now)
 	if skew == nil {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/utils/clock"
 
 	"github.com/snug-k8s/snug/internal/engine/plan"
 	"github.com/snug-k8s/snug/internal/engine/record"
@@ -26,7 +25,6 @@ const loadTimeout = stuckAfter - time.Minute
 // records holds every workload's entry, and keeps the Store in step with them.
 type records struct {
 	ports *Ports
-	clock clock.PassiveClock
 	log   logr.Logger
 	pass  uint64
 
@@ -34,8 +32,8 @@ type records struct {
 	entries map[workload.Key]*entry
 }
 
-func newRecords(ports *Ports, clock clock.PassiveClock, log logr.Logger) *records {
-	return &records{ports: ports, clock: clock, log: log, entries: map[workload.Key]*entry{}}
+func newRecords(ports *Ports, log logr.Logger) *records {
+	return &records{ports: ports, log: log, entries: map[workload.Key]*entry{}}
 }
 
 // entry returns a workload's entry, adding an empty one if need be.
@@ -44,7 +42,7 @@ func (rs *records) entry(key workload.Key) *entry {
 	defer rs.mu.Unlock()
 	e := rs.entries[key]
 	if e == nil {
-		e = &entry{Record: record.New(key), due: nextSave(key, rs.clock.Now()), disposable: true}
+		e = &entry{Record: record.New(key), due: nextSave(key, rs.ports.Time.Now()), disposable: true}
 		rs.entries[key] = e
 	}
 	return e
@@ -136,7 +134,7 @@ func (rs *records) save(ctx context.Context, e *entry, state plan.State) error {
 	}
 	next := *e.Record
 	next.Plan = state
-	next.Prune(rs.clock.Now().Add(-usage.HoursKept * time.Hour))
+	next.Prune(rs.ports.Time.Now().Add(-usage.HoursKept * time.Hour))
 	version, err := rs.ports.Store.Save(ctx, &next, e.version)
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 		// Where the reload fails, the version stays behind, and the next save loses too.
@@ -146,7 +144,7 @@ func (rs *records) save(ctx context.Context, e *entry, state plan.State) error {
 		return fmt.Errorf("storing WorkloadRecord %s: %w", record.Name(e.Key), err)
 	}
 	e.version, e.planned = version, digest(&state)
-	e.unsaved, e.urgent, e.outdated, e.due = false, false, false, nextSave(e.Key, rs.clock.Now())
+	e.unsaved, e.urgent, e.outdated, e.due = false, false, false, nextSave(e.Key, rs.ports.Time.Now())
 	return nil
 }
 

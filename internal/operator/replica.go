@@ -25,7 +25,7 @@ type replica struct {
 	hook        *webhook.Webhook
 	health      *health
 	metrics     *Metrics
-	serverClock *serverClock
+	serverClock *ServerClock
 }
 
 // gcPercent trades CPU, of which a cycle needs little, for memory, which is held all the time.
@@ -36,7 +36,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
-	r := &replica{Options: options, config: rest.CopyConfig(config), health: newHealth(options), metrics: NewMetrics(), serverClock: &serverClock{clock: options.Clock}}
+	r := &replica{Options: options, config: rest.CopyConfig(config), health: newHealth(options), metrics: NewMetrics(), serverClock: &ServerClock{Own: options.Clock}}
 	r.config.QPS, r.config.Burst = 50, 100
 	r.config.Wrap(r.serverClock.listen)
 

@@ -101,7 +101,7 @@ func (s *sampler) sampleIfDue(ctx context.Context, now time.Time) {
 	}
 	s.slot, s.last, s.isNew = &slot, sample{at: now, metricsUp: err == nil}, true
 
-	learns := err == nil && s.ports.ClockSkew(now) == nil
+	learns := err == nil && s.ports.Time.Skew(now) == nil
 	for _, namespace := range s.ports.Cluster.Namespaces() {
 		workloads, _ := s.ports.Cluster.Workloads(namespace)
 		for _, w := range workloads {

@@ -33,13 +33,13 @@ func (r *replica) leadTerm(ctx context.Context, o *Operator) error {
 			case <-ctx.Done():
 				return
 			case <-ticker.C():
-				o.Sample(ctx, r.Clock.Now())
+				o.Sample(ctx, o.Time.Now())
 				signal(sampled)
 			}
 		}
 	})
 
-	o.Tick(ctx, r.Clock.Now())
+	o.Tick(ctx, o.Time.Now())
 	backfill := r.startBackfill(ctx, o)
 	for {
 		r.health.beat()
@@ -54,7 +54,7 @@ func (r *replica) leadTerm(ctx context.Context, o *Operator) error {
 			// A short wait gathers a burst of changes into one Tick.
 			<-r.Clock.After(min(r.Interval/4, time.Second))
 		}
-		o.Tick(ctx, r.Clock.Now())
+		o.Tick(ctx, o.Time.Now())
 	}
 }
 

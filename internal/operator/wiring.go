@@ -43,7 +43,7 @@ func (r *replica) connect(ctx context.Context, config *rest.Config) (Ports, *kub
 		ReadUsage: func(ctx context.Context) (Readings, error) {
 			return metrics.Read(ctx, metricsapi.Extent(r.view.Extent()))
 		},
-		ProbeWebhook: r.hook.Probe, ClockSkew: r.serverClock.skew, ResourcesField: resourcesField,
+		ProbeWebhook: r.hook.Probe, Time: r.serverClock, ResourcesField: resourcesField,
 		HPAs:    &hpa.Keeper{View: r.view, Client: api, Events: events, RecommendOnly: r.RecommendOnly, Log: r.Log},
 		Metrics: r.metrics, ParallelWrites: parallelWrites,
 	}

@@ -65,6 +65,10 @@ func (p *pod) ready() bool {
 	})
 }
 
+func (p *pod) deferred() bool {
+	return slices.ContainsFunc(p.Status.Conditions, func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonDeferred })
+}
+
 func ownedBy(kind string, owner *metav1.ObjectMeta) []metav1.OwnerReference {
 	return []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: kind, Name: owner.Name, UID: owner.UID, Controller: new(true)}}
 }

@@ -16,7 +16,7 @@ func (w *world) happen(e Event) {
 	if w.misfortune(e, a) {
 		return
 	}
-	a.audit.touched = true
+	a.audit.touched, a.audit.quietFor = true, 0
 	live := a.live()
 	onNthPod := func(do func(*pod)) {
 		if len(live) > 0 {
@@ -69,6 +69,8 @@ func (w *world) misfortune(e Event, a *app) bool {
 		w.metricsDownUntil = until
 	case StalePods:
 		w.view.podWatch.heldUntil = until
+	case LateNews:
+		w.view.lateNewsUntil = until
 	case StaleRecords:
 		w.view.recordWatch.heldUntil = until
 	case StalePolicy:

@@ -63,11 +63,14 @@ type audit struct {
 	canary *pod
 	// disrupted is the pod that snug last evicted or restarted.
 	disrupted *pod
+	// owedFor counts the ticks for which that has counted against the budget with every pod ready.
+	owedFor int
 	// hurtFor counts the undisturbed ticks since a pod got less than it needs, until new pods no longer would.
 	hurtFor int
 	// touched is set once anything has happened to the app, and quietFor counts the ticks that it has since been at rest.
 	touched  bool
 	quietFor int
+	hadHPA   bool
 	saved    time.Time
 }
 
@@ -83,7 +86,7 @@ func (a *audit) sampled(container string, now time.Time, span time.Duration) {
 func (w *world) disturb() {
 	w.Faults++
 	for _, a := range w.apps {
-		a.audit.hurtFor, a.audit.quietFor = min(a.audit.hurtFor, 1), 0
+		a.audit.hurtFor, a.audit.owedFor, a.audit.quietFor = min(a.audit.hurtFor, 1), 0, 0
 	}
 }
 
@@ -110,13 +113,15 @@ func (w *world) checkSizes(a *app, p *pod, from, to *corev1.PodSpec) (shrinks bo
 			if request == old.Request[r] || request == written.Request[r] || request == inForce.Request[r] {
 				continue
 			}
-			if request > max(old.Request[r], written.Request[r], compute.OrUnbounded(rules[r].Max)) || request < min(old.Request[r], rules[r].Min) {
+			// Beside an HPA, CPU rises to a new min in steps.
+			stepwise := r == compute.CPU && a.audit.hadHPA
+			if request > max(old.Request[r], written.Request[r], compute.OrUnbounded(rules[r].Max)) || request < min(old.Request[r], rules[r].Min) && !stepwise {
 				w.fail(BoundsHold, "pod %s goes to %s, past %+v", p.Name, describe(to), rules[r])
 			}
 			if request < old.Request[r] && a.audit.covered[c.Name] < w.options.MinHistory {
 				w.fail(NothingShrinksWithoutData, "pod %s goes to %s after %s of samples", p.Name, describe(to), a.audit.covered[c.Name])
 			}
-			shrinks = shrinks || request < old.Request[r]
+			shrinks = shrinks || request < min(old.Request[r], inForce.Request[r])
 		}
 	}
 	return shrinks
@@ -150,7 +155,7 @@ func (w *world) checkResize(a *app, p *pod, to *corev1.PodSpec, move plan.Move) 
 	if setting := w.pauseOf(a); setting != "" && setting != pause.Reverted {
 		w.fail(BoundsHold, "pod %s is resized while %s", p.Name, setting)
 	}
-	if from, next := compute.SizeOf(p.Spec.Containers[0].Resources), compute.SizeOf(to.Containers[0].Resources); a.RestartsOnMemory && from.Differs(next, compute.Memory) && move.Pod.Containers[0].Running {
+	if seen, next := move.Pod.Containers[0], move.Sizes[0]; a.RestartsOnMemory && seen.Running && next.Differs(seen.Spec, compute.Memory) && next.Differs(seen.Actual, compute.Memory) {
 		w.checkDisruption(a, p, move.Pod)
 	}
 	if !w.checkSizes(a, p, &p.Spec, to) {
@@ -161,7 +166,8 @@ func (w *world) checkResize(a *app, p *pod, to *corev1.PodSpec, move plan.Move) 
 		w.fail(NothingShrinksWithoutData, "pod %s shrinks while the metrics API is down", p.Name)
 	}
 	if step := a.audit.stored.Step; step != nil && step.Tried.IsZero() {
-		if first := a.audit.canary; first != nil && first != p && first.live() && first.ready() {
+		// A canary that its node keeps waiting may be passed over.
+		if first := a.audit.canary; first != nil && first != p && (first.live() && first.ready() && !first.deferred() || first.Status.Reason == "Evicted") {
 			w.fail(BudgetsHold, "pod %s shrinks before %s has tried the step", p.Name, first.Name)
 		}
 		a.audit.canary = p
@@ -205,8 +211,9 @@ func (w *world) checkSave(a *app, next *snugv1.WorkloadRecord) {
 	a.audit.saved = w.now
 	if is.Backoff.Count > was.Backoff.Count && was.Step != nil {
 		w.Rollbacks++
-		if !slices.ContainsFunc(strings.Fields(is.Backoff.Cause), func(word string) bool { return a.audit.inStep[word] }) {
-			w.fail(HarmIsTakenBack, "a step is taken back because %s, but only %v took it", is.Backoff.Cause, slices.Sorted(maps.Keys(a.audit.inStep)))
+		blamed := func(p *pod) bool { return strings.Contains(is.Backoff.Cause, p.Name) }
+		if i := slices.IndexFunc(a.pods, blamed); i >= 0 && a.isBystander(a.pods[i], was.Step) {
+			w.fail(HarmIsTakenBack, "a step is taken back because %s, which hadn't taken it", is.Backoff.Cause)
 		}
 	}
 	if is.Step != nil && (was.Step == nil || !was.Step.Started.Equal(is.Step.Started)) {
@@ -215,6 +222,19 @@ func (w *world) checkSave(a *app, next *snugv1.WorkloadRecord) {
 			a.audit.inStep = nil
 		}
 	}
+}
+
+// isBystander is true for a pod that still has all that it would have without a step.
+func (a *app) isBystander(p *pod, step *plan.Step) bool {
+	for i, c := range p.Spec.Containers {
+		has, written := compute.SizeOf(c.Resources), compute.SizeOf(a.templates[p.OwnerReferences[0].UID].Containers[i].Resources)
+		for r, request := range has.Request {
+			if before := step.Previous[c.Name]; request < max(before.AtLeast[r], min(written.Request[r], compute.OrUnbounded(before.AtMost[r]))) && written.Request[r] != 0 {
+				return false
+			}
+		}
+	}
+	return !a.audit.inStep[p.Name]
 }
 
 // restAfter is how many ticks an untouched app with a flat load is given, after its status says that all is done.
@@ -233,7 +253,7 @@ const hurtAtMost = 10
 func (w *world) checkTick(ctx context.Context) {
 	disturbed := w.view.stale(w.tick) || w.skew != 0 || w.tick < w.metricsDownUntil
 	for _, a := range w.apps {
-		atRest := !a.audit.touched && a.Shape == Flat && meta.IsStatusConditionTrue(a.autoscaler.Status.Conditions, snugv1.ConditionApplied)
+		atRest := w.atRest(a)
 		a.audit.quietFor++
 		if disturbed || !atRest {
 			a.audit.quietFor = 0
@@ -241,7 +261,32 @@ func (w *world) checkTick(ctx context.Context) {
 		if a.audit.quietFor > restAfter {
 			w.TicksOfQuietApp++
 		}
+		w.checkBudgetReturns(a, disturbed)
 		w.checkHarm(ctx, a, disturbed || w.pauseOf(a) != "")
+	}
+}
+
+// atRest is true for an app that nothing has happened to, and that snug has learnt and is done with.
+func (w *world) atRest(a *app) bool {
+	learnt := w.options.MinHistory
+	if a.Policy.HPA || a.Policy.Strategy == snugv1.StrategyFollow {
+		learnt = 3 * time.Hour // these go by whole hours
+	}
+	// A throttled pod shows more of its load with each raise.
+	throttled := func(p *pod) bool {
+		return compute.SizeOf(p.Spec.Containers[0].Resources).Ceiling(compute.CPU) < a.Use[compute.CPU]
+	}
+	return !a.audit.touched && !slices.ContainsFunc(a.pods, throttled) && a.Shape == Flat && a.audit.covered["app"] > learnt && meta.IsStatusConditionTrue(a.autoscaler.Status.Conditions, snugv1.ConditionApplied)
+}
+
+// checkBudgetReturns has an eviction stop counting once all pods are back.
+func (w *world) checkBudgetReturns(a *app, excused bool) {
+	a.audit.owedFor++
+	if excused || a.audit.touched || a.Policy.HPA || a.audit.stored.Disruption == nil || slices.ContainsFunc(a.pods, func(p *pod) bool { return !p.ready() }) {
+		a.audit.owedFor = 0
+	}
+	if a.audit.owedFor > hurtAtMost {
+		w.fail(BudgetsHold, "the disruption of %s still counts, with every pod ready", a.audit.stored.Disruption.Name)
 	}
 }
 
@@ -266,8 +311,9 @@ func (w *world) checkHarm(ctx context.Context, a *app, excused bool) {
 
 // decisions are what a tick decided, as far as a restart must not change it. Disruptions wait for a new leader's first cycles.
 type decisions struct {
-	resizes []string
-	applied map[string]plan.Targets
+	resizes  []string
+	disrupts bool
+	applied  map[string]plan.Targets
 }
 
 func (w *world) appliedTargets() map[string]plan.Targets {
@@ -280,6 +326,9 @@ func (w *world) appliedTargets() map[string]plan.Targets {
 
 func (w *world) checkRestart(stored map[string]plan.Targets, would, did decisions) {
 	w.Restarts++
+	if would.disrupts {
+		would.resizes, did.resizes = nil, nil // another pod may go first instead
+	}
 	describe := func(d decisions) string {
 		applied := maps.Clone(stored)
 		maps.Copy(applied, d.applied)

@@ -101,6 +101,7 @@ const (
 const (
 	MetricsDown  Kind = "metrics-down"  // for N ticks
 	StalePods    Kind = "stale-pods"    // for N ticks
+	LateNews     Kind = "late-news"     // for N ticks, word of a pod's change comes a tick after the view has it
 	StaleRecords Kind = "stale-records" // for N ticks
 	StalePolicy  Kind = "stale-policy"  // for N ticks
 	Conflict     Kind = "conflict"      // someone touches the record
@@ -134,7 +135,7 @@ func Generate(seed uint64) Scenario {
 		}
 	}
 	add(r.IntN(20), some(Deploy, Scale, ChangeLoad, MemorySpike, NodeOOM, Hang, DeletePod, FillNode, EditPolicy, Pause, Freeze, Revert, DeleteRecord))
-	add(5+r.IntN(45), some(MetricsDown, StalePods, StaleRecords, StalePolicy, Conflict, FailWrite, LoseReply, Crash, Restart, JumpTime, SkewClock))
+	add(5+r.IntN(45), some(MetricsDown, StalePods, LateNews, StaleRecords, StalePolicy, Conflict, FailWrite, LoseReply, Crash, Restart, JumpTime, SkewClock))
 	slices.SortStableFunc(s.Events, func(a, b Event) int { return a.Tick - b.Tick })
 	return s
 }

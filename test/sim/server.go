@@ -117,6 +117,7 @@ func setChanged(list *corev1.ResourceList, from, to compute.Amounts) {
 }
 
 func (s *server) Evict(ctx context.Context, _ string, seen *workload.Pod, dryRun bool) error {
+	s.decided.disrupts = true
 	a, p, err := s.pod(seen.Name)
 	if dryRun || err != nil {
 		return err

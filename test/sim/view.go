@@ -24,6 +24,9 @@ type view struct {
 	kubelet                            string
 	// listener is nil while no operator runs.
 	listener *operator.Operator
+	// news waits for the listener, as it does in an informer's queue.
+	news          []func(*operator.Operator)
+	lateNewsUntil int
 
 	owners   *workload.Index
 	pods     map[string]*kube.Pod
@@ -58,6 +61,18 @@ func (v *view) deliver(tick int) {
 			w.pending = nil
 		}
 	}
+	if tick >= v.lateNewsUntil {
+		v.tell()
+	}
+}
+
+func (v *view) tell() {
+	for _, news := range v.news {
+		if v.listener != nil {
+			news(v.listener)
+		}
+	}
+	v.news = nil
 }
 
 // relist is what a new process does.
@@ -65,18 +80,18 @@ func (v *view) relist() {
 	for _, w := range v.watches() {
 		w.heldUntil = 0
 	}
+	v.lateNewsUntil = 0
 	v.deliver(0)
 }
 
 func (v *view) stale(tick int) bool {
-	return slices.ContainsFunc(v.watches(), func(w *watch) bool { return tick < w.heldUntil })
+	return tick < v.lateNewsUntil || slices.ContainsFunc(v.watches(), func(w *watch) bool { return tick < w.heldUntil })
 }
 
 func (v *view) setPod(name string, after *kube.Pod) {
 	v.podWatch.send(func() {
-		if v.listener != nil {
-			v.listener.PodChanged(v.pods[name], after)
-		}
+		before := v.pods[name]
+		v.news = append(v.news, func(o *operator.Operator) { o.PodChanged(before, after) })
 		setOrDelete(v.pods, name, after)
 	})
 }

@@ -63,8 +63,9 @@ type world struct {
 	sizer     webhook.Sizer
 
 	// clock is the operator's, which is skew ahead of now.
-	clock *clocktesting.FakeClock
-	skew  time.Duration
+	clock       *clocktesting.FakeClock
+	skew        time.Duration
+	serverClock *operator.ServerClock
 	// process is nil after a crash, until the next tick.
 	process *process
 	// faults are by the number of the write that they hit.
@@ -93,6 +94,8 @@ func Run(ctx context.Context, s Scenario) *Result {
 		}
 		w.expire()
 		w.clock.SetTime(w.now.Add(w.skew))
+		w.serverClock.Heard(w.now)
+		w.view.tell()
 		w.view.deliver(w.tick)
 		w.runControllers(ctx)
 		w.view.deliver(w.tick)
@@ -113,6 +116,7 @@ func newWorld(s Scenario) *world {
 		podEvents: map[types.UID][]corev1.Event{}, faults: map[int]Kind{},
 	}
 	w.clock = clocktesting.NewFakeClock(w.now)
+	w.serverClock = &operator.ServerClock{Own: w.clock}
 	w.options = operator.Options{
 		Interval: s.Interval, Settle: 4 * s.Interval, MinHistory: 15 * s.Interval, MaxDisruptions: 1,
 		RecommenderName: policy.DefaultRecommender, Clock: w.clock, Log: logr.Discard(),
@@ -147,7 +151,7 @@ func (w *world) runOperator(ctx context.Context) {
 		w.restart(ctx)
 		return
 	}
-	w.process.tick(w.clock.Now())
+	w.process.tick(w.serverClock.Now())
 }
 
 func (p *process) tick(now time.Time) decisions {
@@ -162,7 +166,7 @@ func (w *world) start(ctx context.Context) {
 	p := &process{server: api, Operator: operator.New(w.options, operator.Ports{
 		Cluster: w.view, Lookup: api, Store: api, Actuator: api, Events: events, ReadUsage: api.readUsage,
 		ProbeWebhook:   func(context.Context, string) error { return nil },
-		ClockSkew:      func(now time.Time) *plan.Hold { return operator.SkewHold(now, w.now) },
+		Time:           w.serverClock,
 		ResourcesField: func(workload.Ref, workload.Container) string { return "" },
 		HPAs:           &hpa.Keeper{View: w.view, Client: api, Events: events, Log: logr.Discard()},
 		Metrics:        operator.NewMetrics(),
@@ -184,7 +188,9 @@ func (w *world) crash() {
 
 // restart stops the operator cleanly, and compares what it would have done next with what its successor does.
 func (w *world) restart(ctx context.Context) {
-	old, now, faults := w.process, w.clock.Now(), w.Faults
+	old, now, faults := w.process, w.serverClock.Now(), w.Faults
+	// The old one would learn from each change that it missed, and the new one only sees how things stand.
+	current := !w.view.stale(w.tick)
 	w.view.relist()
 	old.Sample(old.alive, now)
 	old.Stop(old.alive)
@@ -195,7 +201,7 @@ func (w *world) restart(ctx context.Context) {
 
 	w.start(ctx)
 	stored := w.appliedTargets()
-	if did := w.process.tick(now); w.Faults == faults {
+	if did := w.process.tick(now); current && w.Faults == faults {
 		w.checkRestart(stored, would, did)
 	}
 }
@@ -212,13 +218,14 @@ func (w *world) podChanged(p *pod) {
 
 func (w *world) setAutoscaler(a *app, autoscaler *snugv1.Autoscaler) {
 	autoscaler.ResourceVersion, a.autoscaler = w.nextVersion(), autoscaler
+	a.audit.hadHPA = a.audit.hadHPA || a.Policy.HPA
 	w.view.autoscalerChanged(autoscaler)
 }
 
 // setRecord deletes the record if given nil.
 func (w *world) setRecord(a *app, object *snugv1.WorkloadRecord) {
 	var stored *kube.Stored
-	a.record, a.audit.stored = object, plan.State{}
+	a.record = object
 	if object != nil {
 		object.ResourceVersion = w.nextVersion()
 		stored = decode(object)

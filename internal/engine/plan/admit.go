@@ -25,7 +25,7 @@ func Admit(pod *workload.Pod, p *policy.Policy, state *State, constraints Constr
 		unschedulable = state.UnschedulableFor
 	}
 	if p.Mode != snugv1.ModeRecommend {
-		fitting.Targets = state.targetsForNew(pod, unschedulable)
+		fitting.Targets = state.targetsForNew(pod, p, unschedulable)
 	}
 	sized := fitting.Fit(pod).Sizes
 	boosted := sized
@@ -48,8 +48,8 @@ func Admit(pod *workload.Pod, p *policy.Policy, state *State, constraints Constr
 }
 
 // targetsForNew is the applied target, with what the leader can't have seen yet: a request that
-// was raised in the template of this very pod.
-func (s *State) targetsForNew(pod *workload.Pod, unschedulable [2]bool) Targets {
+// was raised in the template of this very pod, or a bound that was edited a moment ago.
+func (s *State) targetsForNew(pod *workload.Pod, p *policy.Policy, unschedulable [2]bool) Targets {
 	targets := maps.Clone(s.Applied)
 	for i := range pod.Containers {
 		c := &pod.Containers[i]
@@ -58,6 +58,11 @@ func (s *State) targetsForNew(pod *workload.Pod, unschedulable [2]bool) Targets 
 			continue
 		}
 		for r, raised := range s.Template.raisedIn(pod, c) {
+			rule := p.For(c.Name).Resource[r]
+			if rule.Min > target.Min[r] {
+				target.AtLeast[r] = max(target.AtLeast[r], rule.Min)
+			}
+			target.AtLeast[r] = min(target.AtLeast[r], compute.OrUnbounded(rule.Max))
 			if target.AtMost[r] != 0 {
 				target.AtMost[r] = max(target.AtMost[r], raised)
 			}

@@ -137,6 +137,9 @@ func asWritten(pod *workload.Pod, sizes []compute.Size) []compute.Size {
 			case size.Limit[r] != c.Spec.Limit[r]:
 			case c.Written.ZeroLimit[r]:
 				size.Limit[r] = 1 // the least that reads as a limit
+				if c.Written.PinnedAtZero[r] && size.Request[r] != 0 {
+					size.Request[r]++ // no request fits under it
+				}
 			case c.Written.RoundedLimit[r] && size.Limit[r] > 1:
 				size.Limit[r]--
 				if size.Request[r] == c.Spec.Request[r] {

@@ -141,9 +141,7 @@ func (p *planner) add(move Move) {
 		}
 	}
 	if move.Way != Resize {
-		p.State.Disruption = &Disruption{
-			Pod: move.Pod.UID, Name: move.Pod.Name, At: p.Now, Evicted: move.Way == Evict, Was: move.Pod.Total(actualSizes(move.Pod)),
-		}
+		p.disrupt(move, move.Pod.Total(actualSizes(move.Pod)))
 	}
 }
 

@@ -21,6 +21,15 @@ const (
 // Overdue is true once the disruption no longer counts against the cluster's budget. It still holds its own workload.
 func (d *Disruption) Overdue(now time.Time) bool { return now.Sub(d.At) > replacementWait }
 
+func (p *planner) disrupt(move Move, was compute.Size) {
+	p.State.Disruption = &Disruption{Pod: move.Pod.UID, Name: move.Pod.Name, At: p.Now, Evicted: move.Way == Evict, Youngest: Newest(p.Pods).Created, Was: was}
+}
+
+// predates is true for a pod that can't be the replacement. One comes within a second, and snug's clock may be ahead by more.
+func (d *Disruption) predates(pod *workload.Pod) bool {
+	return pod.Created.Before(d.At.Truncate(time.Second)) && (d.Youngest.IsZero() || !pod.Created.After(d.Youngest))
+}
+
 // disruptionHold says why an eviction or a restart must wait.
 func (p *planner) disruptionHold(c choice) *Hold {
 	evicts, down := c.Way == Evict, downForMemory(c.Pod)
@@ -85,9 +94,7 @@ func (p *planner) confirmDisruption() {
 		return
 	}
 
-	replacements := slices.DeleteFunc(slices.Clone(p.live), func(pod *workload.Pod) bool {
-		return pod.Created.Before(last.At.Truncate(time.Second))
-	})
+	replacements := slices.DeleteFunc(slices.Clone(p.live), last.predates)
 	if len(replacements) == 0 {
 		if !last.Evicted {
 			p.State.Disruption = nil
@@ -149,8 +156,9 @@ func (p *planner) repairUnschedulable() {
 		// Nothing runs in the pod, so evicting it disrupts nothing, but a Job would count a failure.
 		busy := slices.ContainsFunc(p.plan.Moves, func(m Move) bool { return m.Way != Resize })
 		if len(p.plan.Moves) == moves && pod.Job == "" && !busy && p.NoDisruption == nil && !p.webhookMayLag() {
-			p.plan.Moves = append(p.plan.Moves, Move{Pod: pod, Way: Evict, Sizes: lowered})
-			p.State.Disruption = &Disruption{Pod: pod.UID, Name: pod.Name, At: p.Now, Evicted: true}
+			move := Move{Pod: pod, Way: Evict, Sizes: lowered}
+			p.plan.Moves = append(p.plan.Moves, move)
+			p.disrupt(move, compute.Size{})
 		}
 	}
 	if p.Now.Before(p.State.UnschedulableUntil) {

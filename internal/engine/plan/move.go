@@ -47,6 +47,9 @@ func (p *planner) movePods() {
 		if shrinks {
 			allowance--
 		}
+		if shrinks && onTrial && choice.Way != Evict {
+			p.State.Step.Canary = Canary{Pod: pod.UID, Was: pod.Total(pod.Sizes())}
+		}
 	}
 	if len(p.plan.Moves) > 0 {
 		p.hold(Holdf(Resizing, "waiting for the kubelet to finish a resize"))

@@ -1,8 +1,11 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 	"time"
+
+	"github.com/snug-k8s/snug/internal/model/compute"
 
 	"github.com/snug-k8s/snug/internal/model/workload"
 )
@@ -50,6 +53,9 @@ func (p *planner) followStep() {
 	if step.Tried.IsZero() && (slices.ContainsFunc(p.live, runsAtStep) || count.proven > 0 && count.waiting > 0) {
 		step.Tried, step.Done = p.Now, time.Time{}
 	}
+	if canary := &step.Canary; canary.Pod != "" && canary.GoneAt.IsZero() && p.pod(canary.Pod) == nil {
+		canary.GoneAt = p.Now
+	}
 	// A trial whose pod is gone before its time has shown nothing.
 	if !p.passed(step.Tried, p.Settle) && count.waiting > 0 && count.arrived == 0 && !slices.ContainsFunc(p.live, p.tookStep) {
 		step.Tried = time.Time{}
@@ -58,11 +64,42 @@ func (p *planner) followStep() {
 		step.Done = p.Now
 	}
 	if !step.Tried.IsZero() && p.passed(step.Done, p.Settle) {
-		p.State.Step = nil
+		p.endStep()
 		if !p.Now.Before(p.State.Backoff.Until.Add(longestBackoff)) {
 			p.State.Backoff = Backoff{}
 		}
 	}
+}
+
+// endStep leaves open the part of a step that no running pod could take, for the first new pod that does.
+func (p *planner) endStep() {
+	step, untried := p.State.Step, false
+	rest := &Step{Previous: maps.Clone(p.State.Applied), Started: step.Started, Done: step.Done, Excused: step.Excused}
+	for name, target := range rest.Previous {
+		for _, r := range compute.Resources() {
+			if before, stepped := step.Previous[name]; stepped && before.AtMost[r] != target.AtMost[r] && p.noPodRunsAt(name, r) {
+				target.AtLeast[r], target.AtMost[r], untried = before.AtLeast[r], before.AtMost[r], true
+			}
+		}
+		rest.Previous[name] = target
+	}
+	p.State.Step = rest
+	if !untried || slices.ContainsFunc(p.live, p.tookStep) {
+		p.State.Step = nil
+	}
+}
+
+// noPodRunsAt is true where every pod has far more of a resource than its replacement would get.
+func (p *planner) noPodRunsAt(container string, r compute.Resource) bool {
+	for _, pod := range p.live {
+		anew := p.fitAsNew(pod, p.State.Applied).Sizes
+		for i, c := range pod.Containers {
+			if c.Name == container && anew[i].Request[r] >= compute.Scale(c.Spec.Request[r], 1-worthEvicting) {
+				return false
+			}
+		}
+	}
+	return len(p.live) > 0
 }
 
 // shrinkAllowance is how many more pods may start to shrink now.
@@ -71,8 +108,12 @@ func (p *planner) shrinkAllowance() int {
 		return 0
 	}
 	count := p.progress(p.State.Applied)
+	// A canary may have the rest of the step ahead, where that takes an eviction.
+	onTrial := func(pod *workload.Pod) bool { return p.isShrunkCanary(pod) && !p.sidelined(pod) && p.mayTry(pod) }
 	switch step := p.State.Step; {
-	case step != nil && step.Tried.IsZero() && p.State.Disruption != nil:
+	case step != nil && !step.Canary.GoneAt.IsZero() && !p.passed(step.Canary.GoneAt, min(p.Settle, cacheLag)):
+		return 0 // word of how it ended may be on its way
+	case step != nil && step.Tried.IsZero() && (p.State.Disruption != nil || slices.ContainsFunc(p.live, onTrial)):
 		return 0
 	case step != nil && step.Tried.IsZero():
 		return 1 - count.arrived

@@ -95,6 +95,9 @@ func (p *planner) duringStep(t time.Time) bool {
 // tookStep reports whether some value of a pod is lower than it would be without the step. An older
 // pod that is far under the step too has only missed a raise.
 func (p *planner) tookStep(pod *workload.Pod) bool {
+	if p.isShrunkCanary(pod) {
+		return true
+	}
 	before, after := p.fitAsNew(pod, p.State.Step.Previous).Sizes, p.fitAsNew(pod, p.State.Applied).Sizes
 	lowered := func(before, after, spec, actual int64) bool {
 		return max(after, spec, actual) < before && (p.duringStep(pod.Created) || spec >= compute.Scale(after, 1-worthEvicting))
@@ -110,6 +113,11 @@ func (p *planner) tookStep(pod *workload.Pod) bool {
 	return false
 }
 
+func (p *planner) isShrunkCanary(pod *workload.Pod) bool {
+	canary := p.State.Step.Canary
+	return pod.UID == canary.Pod && canary != Canary{} && pod.Total(pod.Sizes()).Below(canary.Was)
+}
+
 func (p *planner) rollBack(regression string) {
 	count := p.State.Backoff.Count + 1
 	wait := min(max(p.MinHistory, 6*p.Settle)<<min(count-1, 10), longestBackoff)
@@ -123,6 +131,9 @@ func (p *planner) unhealthy() *Hold {
 		return Holdf(Unhealthy, "too many pods are not ready to start a shrink")
 	}
 	for _, pod := range p.live {
+		if p.State.Backoff.Count > 0 && !pod.Ready && pod.Job == "" && pod.Total(pod.Sizes()).Below(pod.Total(p.fitAsNew(pod, p.State.Applied).Sizes)) {
+			return Holdf(Unhealthy, "pod %s is still not ready at a size that was taken back, so no shrink starts: delete the pod", pod.Name)
+		}
 		for _, c := range pod.Containers {
 			if c.Role != workload.Init && pod.Job == "" && !c.LastExit.IsZero() && !p.passed(c.LastExit, p.Settle+time.Second) {
 				return Holdf(Unhealthy, "container %s restarted in the last %s, so no shrink starts", c.Name, sizing.FormatDuration(p.Settle))

@@ -75,7 +75,7 @@ func TestATrialWhosePodIsGoneStartsAgain(t *testing.T) {
 	f.run(5)
 	f.Pods = f.Pods[:3]
 	f.run(20)
-	f.expect(t, plan.Settling, "0 Resize 1 to 200m", "5 Resize 1 to 200m", "16 Resize 1 to 200m", "17 Resize 1 to 200m")
+	f.expect(t, plan.Settling, "0 Resize 1 to 200m", "6 Resize 1 to 200m", "17 Resize 1 to 200m", "18 Resize 1 to 200m")
 }
 
 // blueGreen has a preview, whose pods are newer and get no traffic, beside as many that serve.

@@ -72,8 +72,18 @@ type Step struct {
 	// Tried is when the first pod ran at the new size, and Done when no pod was left to move.
 	Tried time.Time `json:"tried,omitzero"`
 	Done  time.Time `json:"done,omitzero"`
+	// Canary is the pod that the step was first tried on in place.
+	Canary Canary `json:"canary,omitzero"`
 	// Excused is the last trouble of each pod that had some before it took the step.
 	Excused map[types.UID]time.Time `json:"excused,omitempty"`
+}
+
+// Canary is a pod with its total from before a step.
+type Canary struct {
+	Pod types.UID    `json:"pod"`
+	Was compute.Size `json:"was"`
+	// GoneAt is when it was found missing.
+	GoneAt time.Time `json:"goneAt,omitzero"`
 }
 
 // Backoff records the shrinks that were taken back since the last one that went well.
@@ -110,6 +120,8 @@ type Disruption struct {
 	Name    string    `json:"name"`
 	At      time.Time `json:"at"`
 	Evicted bool      `json:"evicted,omitempty"`
+	// Youngest is when the newest of the pods had been created. It tells a replacement without snug's clock.
+	Youngest time.Time `json:"youngest,omitzero"`
 	// Was is the pod's total in force, to tell whether its replacement differs.
 	Was compute.Size `json:"was"`
 }
