@@ -1,12 +1,13 @@
 package webhook
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/go-openapi/jsonpointer"
+	"gomodules.xyz/jsonpatch/v2"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/snug-k8s/snug/internal/model/compute"
@@ -14,24 +15,16 @@ import (
 )
 
 // Patch is a JSON patch.
-type Patch []operation
+type Patch []jsonpatch.Operation
 
-type operation struct {
-	Op    string         `json:"op"`
-	Path  string         `json:"path"`
-	Value jsontext.Value `json:"value,omitzero"`
+func (p *Patch) addObject(path string) {
+	*p = append(*p, jsonpatch.NewOperation("add", path, struct{}{}))
 }
-
-func (p *Patch) addObject(path string) { *p = append(*p, operation{"add", path, jsontext.Value("{}")}) }
-func (p *Patch) remove(path string)    { *p = append(*p, operation{Op: "remove", Path: path}) }
-
-func (p *Patch) set(path, text string) {
-	quoted, _ := jsontext.AppendQuote(nil, text) // fails only for text that is not UTF-8
-	*p = append(*p, operation{"add", path, quoted})
-}
+func (p *Patch) set(path, text string) { *p = append(*p, jsonpatch.NewOperation("add", path, text)) }
+func (p *Patch) remove(path string)    { *p = append(*p, jsonpatch.NewOperation("remove", path, nil)) }
 
 // child is the path of a key that may have a slash in it.
-func child(path, key string) string { return string(jsontext.Pointer(path).AppendToken(key)) }
+func child(path, key string) string { return path + "/" + jsonpointer.Escape(key) }
 
 // validPatch falls back on the template's values, and then on the pod as it came, if the API server would refuse the result.
 func validPatch(pod *corev1.Pod, model *workload.Pod, admitted map[string]workload.Admission) Patch {
@@ -105,8 +98,8 @@ func (p *Patch) annotate(present map[string]string, admitted map[string]workload
 	if len(present) == 0 {
 		p.addObject(annotations)
 	}
-	// The same admission must be the same text, since the webhook may be called twice.
-	if encoded, _ := json.Marshal(admitted, json.Deterministic(true)); string(encoded) != was { // plain data always encodes
+	// The same admission must be the same text, since the webhook may be called twice. Marshal sorts the keys.
+	if encoded, _ := json.Marshal(admitted); string(encoded) != was { // plain data always encodes
 		p.set(path, string(encoded))
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"testing"
 
-	jsonv2 "github.com/go-json-experiment/json"
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -19,7 +18,7 @@ import (
 func patched(t *rapid.T, pod *corev1.Pod, admitted map[string]workload.Admission) *corev1.Pod {
 	document, _ := json.Marshal(pod)
 	changes, _ := patchOf(pod, workload.PodOf(pod), admitted)
-	encoded, _ := jsonv2.Marshal(changes)
+	encoded, _ := json.Marshal(changes)
 	operations, err := jsonpatch.DecodePatch(encoded)
 	if err == nil {
 		document, err = operations.Apply(document)
