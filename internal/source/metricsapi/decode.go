@@ -23,7 +23,8 @@ const (
 	wrapped = 1
 )
 
-// addList reads a PodMetricsList in place. Its generated decoder would allocate 4 KB for each pod.
+// addList reads a PodMetricsList in place. Its generated decoder takes three times as long, and leaves 3 KB of
+// garbage for each pod in every interval: see BenchmarkDecode. A test holds the two to the same readings.
 func (r *Readings) addList(list []byte) error {
 	var d decoder
 	for pod := range d.each(list, listItems) {

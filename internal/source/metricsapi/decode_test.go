@@ -1,8 +1,11 @@
 package metricsapi
 
 import (
+	"errors"
 	"fmt"
 	"hash/maphash"
+	"maps"
+	"math/rand"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -10,7 +13,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/apitesting/fuzzer"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metafuzzer "k8s.io/apimachinery/pkg/apis/meta/fuzzer"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
@@ -89,13 +94,63 @@ func TestABrokenAnswerIsAnError(t *testing.T) {
 	}
 }
 
-func BenchmarkDecode(b *testing.B) {
-	list, err := listOf(1000).Marshal()
-	readings := newReadings(Extent{Pods: 2000})
-	b.ReportAllocs()
-	for b.Loop() {
-		if err != nil || readings.addList(list) != nil {
-			b.Fatal("the list can't be read")
+// addGenerated is addList by way of the generated decoder.
+func addGenerated(r *Readings, encoded []byte) error {
+	var list metricsv1.PodMetricsList
+	err := list.Unmarshal(encoded)
+	for _, pod := range list.Items {
+		for _, c := range pod.Containers {
+			r.add(containerName{pod.Namespace, pod.Name, c.Name},
+				reading{pod.Timestamp.Unix(), pod.Window.Duration, c.Usage.Cpu().AsApproximateFloat64(), compute.Memory.Amount(*c.Usage.Memory())})
 		}
+	}
+	return err
+}
+
+// Every field is filled at random, so one that is read by the wrong number shows.
+func TestAnyListReadsAsTheGeneratedDecoderReadsIt(t *testing.T) {
+	filler := fuzzer.FuzzerFor(metafuzzer.Funcs, rand.NewSource(1), scheme.Codecs).NilChance(0).NumElements(1, 3)
+	for range 100 {
+		var list metricsv1.PodMetricsList
+		filler.Fill(&list)
+		for _, pod := range list.Items {
+			for _, c := range pod.Containers {
+				var cpu, memory resource.Quantity
+				filler.Fill(&cpu)
+				filler.Fill(&memory)
+				c.Usage[corev1.ResourceCPU], c.Usage[corev1.ResourceMemory] = cpu, memory
+			}
+		}
+		got, want := newReadings(Extent{}), newReadings(Extent{})
+		want.seed = got.seed
+		encoded, err := list.Marshal()
+		if err := errors.Join(err, got.addList(encoded), addGenerated(want, encoded)); err != nil {
+			t.Fatal(err)
+		}
+		if len(want.byName) == 0 || !maps.Equal(got.byName, want.byName) {
+			t.Fatalf("got %v, want %v", got.byName, want.byName)
+		}
+	}
+}
+
+// BenchmarkDecode reads 10,000 pods of two containers, in the pieces that a large cluster is read in.
+func BenchmarkDecode(b *testing.B) {
+	const pieces, pods = 10, 1000
+	list, err := listOf(pods).Marshal()
+	if err != nil {
+		b.Fatal(err)
+	}
+	for name, add := range map[string]func(*Readings, []byte) error{"in-place": (*Readings).addList, "generated": addGenerated} {
+		b.Run(name, func(b *testing.B) {
+			readings := newReadings(Extent{Pods: 2 * pods})
+			b.ReportAllocs()
+			for b.Loop() {
+				for range pieces {
+					if err := add(readings, list); err != nil {
+						b.Fatal(err)
+					}
+				}
+			}
+		})
 	}
 }
