@@ -13,6 +13,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/avast/retry-go/v4"
 )
 
 const (
@@ -107,24 +109,33 @@ func (s *Source) fetch(ctx context.Context, path string, params url.Values, read
 		return err
 	}
 	defer s.slots.Release(1)
-	for attempt := 1; ; attempt++ {
-		err := s.server.get(ctx, path, params, read)
-		wait := firstWait << (attempt - 1)
-		_, again := errors.AsType[interruption](err)
-		if refused, ok := errors.AsType[*refusal](err); ok {
-			again = refused.status == http.StatusTooManyRequests || refused.status >= 500 && !refused.tooBig
-			wait = min(max(wait, refused.retryAfter), longestWait)
-		}
-		switch {
-		case !again:
-			return err
-		case attempt == attempts:
-			return fmt.Errorf("gave up after %d attempts: %w", attempts, err)
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-s.clock.After(wait):
-		}
+	err := retry.Do(func() error { return s.server.get(ctx, path, params, read) },
+		retry.Context(ctx), retry.WithTimer(s.clock), retry.RetryIf(transient), retry.Attempts(attempts), retry.LastErrorOnly(true),
+		retry.Delay(firstWait), retry.MaxDelay(longestWait), retry.DelayType(backOffAsAsked))
+	switch {
+	case err != nil && errors.Is(err, context.Cause(ctx)):
+		// The cause may be another query's failure, which is not this one's to report.
+		return ctx.Err()
+	case transient(err):
+		return fmt.Errorf("gave up after %d attempts: %w", attempts, err)
 	}
+	return err
+}
+
+// transient is true for a failure that another attempt may not meet.
+func transient(err error) bool {
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		return refused.status == http.StatusTooManyRequests || refused.status >= 500 && !refused.tooBig
+	}
+	_, interrupted := errors.AsType[interruption](err)
+	return interrupted
+}
+
+// backOffAsAsked doubles the wait each time, and waits longer where Retry-After says so.
+func backOffAsAsked(attempt uint, err error, config *retry.Config) time.Duration {
+	wait := retry.BackOffDelay(attempt, err, config)
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		return max(wait, refused.retryAfter)
+	}
+	return wait
 }
