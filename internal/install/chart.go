@@ -9,11 +9,10 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
-	"strconv"
 	"strings"
 	"text/template"
 
+	sprig "github.com/go-task/slim-sprig/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	yamlstream "k8s.io/apimachinery/pkg/util/yaml"
@@ -50,7 +49,7 @@ func loadChart(namespace string, values Values, find lookup) (func(name string) 
 		return nil, err
 	}
 	chart := template.New("")
-	_, err = chart.Funcs(helmFunctions(chart, find)).ParseFS(deploy.Chart, "snug/templates/*.*")
+	_, err = chart.Funcs(sprig.HermeticTxtFuncMap()).Funcs(helmFunctions(chart, find)).ParseFS(deploy.Chart, "snug/templates/*.*")
 	return func(name string) ([]byte, error) {
 		var text bytes.Buffer
 		err := chart.ExecuteTemplate(&text, name, input)
@@ -58,23 +57,10 @@ func loadChart(namespace string, values Values, find lookup) (func(name string) 
 	}, err
 }
 
-// helmFunctions are the few that the chart uses. Helm's own would add megabytes to the operator.
+// helmFunctions are those that Helm adds to Sprig's. Its engine doesn't export them, and would add megabytes to the operator.
 func helmFunctions(chart *template.Template, find lookup) template.FuncMap {
 	return template.FuncMap{
-		"lookup":     find,
-		"dict":       func() untyped.Object { return nil },
-		"regexMatch": regexp.MatchString,
-		"regexFindAll": func(pattern, text string, most int) []string {
-			return regexp.MustCompile(pattern).FindAllString(text, most)
-		},
-		"join": func(separator string, list any) string {
-			words, _ := list.([]string)
-			for _, item := range untyped.At[[]any](list) {
-				words = append(words, fmt.Sprint(item))
-			}
-			return strings.Join(words, separator)
-		},
-		"quote": strconv.Quote,
+		"lookup": find,
 		"include": func(name string, data any) (string, error) {
 			var text strings.Builder
 			err := chart.ExecuteTemplate(&text, name, data)
@@ -83,9 +69,6 @@ func helmFunctions(chart *template.Template, find lookup) template.FuncMap {
 		"toYaml": func(value any) (string, error) {
 			text, err := yaml.Marshal(value)
 			return strings.TrimSuffix(string(text), "\n"), err
-		},
-		"nindent": func(spaces int, text string) string {
-			return strings.ReplaceAll("\n"+text, "\n", "\n"+strings.Repeat(" ", spaces))
 		},
 		"required": func(message, value string) (string, error) {
 			if value == "" {
