@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -158,7 +159,24 @@ func (v *inventory) makerOfHPA(hpa *item) *item {
 	return nil
 }
 
-// aim finds the target and its owner.
+// An aim files an autoscaler in one of three ways, among those whose targets have the same top.
+type aim struct {
+	top      workload.Ref
+	relation relation
+	ref      workload.Ref
+	// object tells apart the targets of one name that folders for two environments may each have.
+	object *item
+}
+
+type relation int
+
+const (
+	targetIsObject relation = iota
+	targetIsNamed
+	targetIsOwnedBy
+)
+
+// aim finds the target and its owner, and files the autoscaler under them.
 func (v *inventory) aim(a *autoscaler) {
 	a.target = v.find(a.named, a.item)
 	if a.target != nil {
@@ -166,19 +184,27 @@ func (v *inventory) aim(a *autoscaler) {
 	} else if v.MakerOf != nil {
 		a.targetOwner, _ = v.MakerOf(a.named)
 	}
+	for _, key := range []aim{
+		{a.top(), targetIsObject, a.named, a.target}, {a.top(), targetIsNamed, a.named, nil}, {a.top(), targetIsOwnedBy, a.targetOwner, nil},
+	} {
+		v.aimedAt[key] = append(v.aimedAt[key], a)
+	}
 }
 
 // top is the highest object that is known to stand for the target's pods.
 func (a *autoscaler) top() workload.Ref { return cmp.Or(a.targetOwner, a.named) }
 
 // onSamePods lists the other autoscalers on a's target, on its owner, or on what it owns.
-func (v *inventory) onSamePods(a *autoscaler) (others []*autoscaler) {
-	for _, other := range v.families[a.top()] {
-		// Folders for two environments may each have their own target of one name.
-		same := other.named == a.named && other.target == a.target
-		if other.ref != a.ref && a.named.Name != "" && (same || other.named == a.targetOwner || other.targetOwner == a.named) {
-			others = append(others, other)
-		}
+func (v *inventory) onSamePods(a *autoscaler) []*autoscaler {
+	if a.named.Name == "" {
+		return nil
 	}
-	return others
+	others := slices.Concat(
+		v.aimedAt[aim{a.top(), targetIsObject, a.named, a.target}],
+		v.aimedAt[aim{a.top(), targetIsNamed, a.targetOwner, nil}],
+		v.aimedAt[aim{a.top(), targetIsOwnedBy, a.named, nil}],
+	)
+	others = slices.DeleteFunc(others, func(other *autoscaler) bool { return other.ref == a.ref })
+	slices.SortFunc(others, func(x, y *autoscaler) int { return byPosition(x.item, y.item) })
+	return slices.Compact(others)
 }

@@ -305,19 +305,6 @@ func TestAValueOfTheWrongShapeIsSurvived(t *testing.T) {
 	})
 }
 
-func BenchmarkRun(b *testing.B) {
-	var documents []string
-	for i := range 2000 {
-		for _, document := range all(deployment(template(requested)), hpa("web", web, ""), vpa("web", web, "")) {
-			documents = append(documents, strings.ReplaceAll(document, "web", fmt.Sprint("web", i)))
-		}
-	}
-	in := inputOf(b, documents)
-	for b.Loop() {
-		Run(in)
-	}
-}
-
 func TestFoldersForTwoEnvironmentsDoNotConflict(t *testing.T) {
 	root := t.TempDir()
 	for _, name := range []string{"staging", "production"} {

@@ -16,6 +16,7 @@ import (
 	"github.com/snug-k8s/snug/internal/gitops/convert"
 	"github.com/snug-k8s/snug/internal/gitops/crd"
 	"github.com/snug-k8s/snug/internal/gitops/manifest"
+	"github.com/snug-k8s/snug/internal/model/compute"
 	"github.com/snug-k8s/snug/internal/model/untyped"
 	"github.com/snug-k8s/snug/internal/model/workload"
 )
@@ -23,8 +24,10 @@ import (
 // item is an object, with what several rules need of it.
 type item struct {
 	manifest.Object
-	ref     workload.Ref
-	content fields
+	// position is its index among the objects.
+	position int
+	ref      workload.Ref
+	content  fields
 	// written is what its author wrote. In a cluster that is the last applied manifest, or nil.
 	written *unstructured.Unstructured
 	// spec is in the current API version, and foreign holds the fields that don't belong to the written one.
@@ -51,49 +54,84 @@ func (it *item) String() string {
 // inventory indexes the objects.
 type inventory struct {
 	Input
-	items []*item
-	// named is keyed by refs without a namespace, since a file may leave that out.
-	named       map[workload.Ref][]*item
-	inNamespace map[string][]*item
-	limitRanges []*item
+	items       []*item
 	definitions map[schema.GroupKind]definition
 	autoscalers []*autoscaler
-	// families groups the autoscalers whose targets have the same owner, or are the same.
-	families map[workload.Ref][]*autoscaler
+
+	byPath pathIndex
+	// firstInFolder holds the first of a folder's namesakes.
+	firstInFolder map[refAt]*item
+	// byKind, byName and workloadsByName serve lookalike. Kinds are in lower case.
+	byKind          firstIndex[string]
+	byName          firstIndex[kindAndName]
+	workloadsByName firstIndex[string]
+	// limitRanges holds those that give a default request.
+	limitRanges firstIndex[compute.Resource]
+	// ownedPods holds the pods that have a controller, and podMakers what makes pods of its own accord.
+	ownedPods, podMakers labelIndex
+	aimedAt              map[aim][]*autoscaler
 }
+
+type kindAndName struct{ kind, name string }
 
 func newInventory(in Input) *inventory {
 	v := &inventory{
-		Input: in, named: map[workload.Ref][]*item{}, inNamespace: map[string][]*item{},
-		definitions: map[schema.GroupKind]definition{}, families: map[workload.Ref][]*autoscaler{},
+		Input: in, definitions: map[schema.GroupKind]definition{}, byPath: pathIndex{}, firstInFolder: map[refAt]*item{},
+		byKind: firstIndex[string]{}, byName: firstIndex[kindAndName]{}, workloadsByName: firstIndex[string]{},
+		limitRanges: firstIndex[compute.Resource]{}, ownedPods: labelIndex{}, podMakers: labelIndex{}, aimedAt: map[aim][]*autoscaler{},
 	}
 	for _, o := range in.Definitions {
 		v.define(o)
 	}
-	for _, o := range in.Objects {
+	for i, o := range in.Objects {
 		it := itemOf(o, in.Live)
+		it.position = i
 		if crd.Is(o.Unstructured) {
 			it.ref.Namespace = ""
 			v.define(o.Unstructured)
 		}
 		v.items = append(v.items, it)
-		v.named[anywhere(it.ref)] = append(v.named[anywhere(it.ref)], it)
 	}
-	v.dropPatches()
+	if !v.Live {
+		v.dropPatches()
+	}
 	for _, it := range v.items {
-		v.inNamespace[it.ref.Namespace] = append(v.inNamespace[it.ref.Namespace], it)
-		if it.is("", "LimitRange") {
-			v.limitRanges = append(v.limitRanges, it)
-		}
+		v.index(it)
 	}
 	for _, it := range v.items {
 		if a := autoscalerOf(it); a != nil && !v.isGenerated(a) {
 			v.aim(a)
-			v.autoscalers, v.families[a.top()] = append(v.autoscalers, a), append(v.families[a.top()], a)
+			v.autoscalers = append(v.autoscalers, a)
 		}
 	}
 	return v
 }
+
+func (v *inventory) index(it *item) {
+	v.byPath.add(it)
+	v.firstInFolder[it.inFolder()] = cmp.Or(v.firstInFolder[it.inFolder()], it)
+	kind := strings.ToLower(it.ref.Kind)
+	v.byKind.add(kind, it)
+	v.byName.add(kindAndName{kind, it.ref.Name}, it)
+	if it.pods != nil {
+		v.workloadsByName.add(it.ref.Name, it)
+	}
+	switch {
+	case it.is("", "LimitRange"):
+		for _, r := range compute.Resources() {
+			if it.defaultRequest(r) != nil {
+				v.limitRanges.add(r, it)
+			}
+		}
+	case !it.makesPods():
+	case !it.isMade():
+		v.podMakers.add(it)
+	case it.is("", "Pod"):
+		v.ownedPods.add(it)
+	}
+}
+
+func (it *item) inFolder() refAt { return refAt{it.ref, filepath.Dir(it.File)} }
 
 func itemOf(o manifest.Object, live bool) *item {
 	it := &item{Object: o, content: o.Object, written: o.Unstructured}
@@ -126,43 +164,25 @@ func (v *inventory) dropPatches() {
 	whole := func(it *item) bool {
 		return untyped.Has(it.spec, "selector") || untyped.Has(it.spec, "scaleTargetRef") || untyped.Has(it.spec, "targetRef") || untyped.Has(it.spec, "schedule")
 	}
-	for ref, namesakes := range v.named {
-		if !v.Live && slices.ContainsFunc(namesakes, whole) {
-			v.named[ref] = slices.DeleteFunc(namesakes, func(it *item) bool { return !whole(it) })
+	// A file may leave the namespace out.
+	wholes := map[workload.Ref]bool{}
+	for _, it := range v.items {
+		if whole(it) {
+			wholes[within("", it.ref)] = true
 		}
 	}
-	v.items = slices.DeleteFunc(v.items, func(it *item) bool { return !v.Live && !slices.Contains(v.named[anywhere(it.ref)], it) })
-}
-
-func anywhere(ref workload.Ref) workload.Ref {
-	ref.Namespace = ""
-	return ref
+	v.items = slices.DeleteFunc(v.items, func(it *item) bool { return wholes[within("", it.ref)] && !whole(it) })
 }
 
 // find gives the object that another means by a ref, or nil. Of several, it takes one that agrees on the
 // namespace, and then the nearest among the folders.
-func (v *inventory) find(ref workload.Ref, from *item) (best *item) {
-	closeness := func(it *item) int {
-		if it.ref.Namespace == ref.Namespace {
-			return 1<<16 + sharedSteps(it.File, from.File)
-		}
-		return sharedSteps(it.File, from.File)
+func (v *inventory) find(ref workload.Ref, from *item) *item {
+	if it := v.byPath.nearest(ref, from.File); it != nil {
+		return it
 	}
-	for _, it := range v.named[anywhere(ref)] {
-		if agree(it.ref.Namespace, ref.Namespace) && (best == nil || closeness(it) >= closeness(best)) {
-			best = it
-		}
+	// Either side may have left the namespace out.
+	if ref.Namespace == "" {
+		return v.byPath.nearest(within(everyNamespace, ref), from.File)
 	}
-	return best
-}
-
-// agree compares two namespaces, either of which a file may have left out.
-func agree(a, b string) bool { return cmp.Or(a, b) == cmp.Or(b, a) }
-
-func sharedSteps(a, b string) (count int) {
-	as, bs := strings.Split(a, string(filepath.Separator)), strings.Split(b, string(filepath.Separator))
-	for count < min(len(as), len(bs)) && as[count] == bs[count] {
-		count++
-	}
-	return count
+	return v.byPath.nearest(within("", ref), from.File)
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -68,21 +67,12 @@ func (c *checker) foreignFields(it *item) {
 
 // duplicate leaves alone namesakes in different folders, which are commonly for different clusters.
 func (c *checker) duplicate(it *item) {
-	if c.Live {
-		return
-	}
-	for _, first := range c.named[anywhere(it.ref)] {
-		if first == it {
-			return
-		}
-		if first.ref == it.ref && filepath.Dir(first.File) == filepath.Dir(it.File) {
-			c.report(it, "metadata.name", Finding{
-				Rule:    DuplicateObject,
-				Message: fmt.Sprintf("it is also defined at %s:%d, so whichever is applied last wins", first.File, first.Line()),
-				Fix:     "remove or rename one of them",
-			})
-			return
-		}
+	if first := c.firstInFolder[it.inFolder()]; !c.Live && first != it {
+		c.report(it, "metadata.name", Finding{
+			Rule:    DuplicateObject,
+			Message: fmt.Sprintf("it is also defined at %s:%d, so whichever is applied last wins", first.File, first.Line()),
+			Fix:     "remove or rename one of them",
+		})
 	}
 }
 

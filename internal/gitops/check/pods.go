@@ -80,7 +80,7 @@ func (v *inventory) templateOf(a *autoscaler) *item {
 }
 
 // podsNow lists the target's live pods that an HPA would count.
-func (v *inventory) podsNow(a *autoscaler) (found []*item) {
+func (v *inventory) podsNow(a *autoscaler) []*item {
 	if a.target == nil {
 		return nil
 	}
@@ -89,12 +89,15 @@ func (v *inventory) podsNow(a *autoscaler) (found []*item) {
 	if reported, err := labels.Parse(untyped.Text(a.target.content, "status", "selector")); selector == nil && err == nil && !reported.Empty() {
 		selector = reported
 	}
-	for _, it := range v.inNamespace[a.target.Namespace] {
-		if selector != nil && it.is("", "Pod") && it.owner.Name != "" && it.makesPods() && selector.Matches(it.pods.labels) {
-			found = append(found, it)
-		}
+	if selector == nil {
+		return nil
 	}
-	return found
+	return v.ownedPods.matching(a.target.Namespace, selector)
+}
+
+// isMade is true for what a workload makes for a revision or a run, which is judged by that workload's template.
+func (it *item) isMade() bool {
+	return it.owner.Name != "" && (it.is("", "Pod") || it.is("", "ReplicationController") || it.is("apps", "ReplicaSet") || it.is("batch", "Job"))
 }
 
 // makesPods is false for a workload at zero replicas, and a Job that is done, and whatever is being deleted.

@@ -94,15 +94,18 @@ func requestOf(container fields, r compute.Resource) any {
 }
 
 func (v *inventory) defaultRequest(namespace string, r compute.Resource) any {
-	for _, it := range v.limitRanges {
-		if !agree(it.ref.Namespace, namespace) {
-			continue
-		}
-		for _, limit := range untyped.Objects(it.spec, "limits") {
-			// The server fills in defaultRequest from the others, in this order.
-			if request := firstOf(limit, r, "defaultRequest", "default", "max", "min"); request != nil && untyped.Text(limit, "type") == "Container" {
-				return request
-			}
+	if limitRange := v.limitRanges.in(namespace, r); limitRange != nil {
+		return limitRange.defaultRequest(r)
+	}
+	return nil
+}
+
+// defaultRequest is what a LimitRange gives a container that has none, or nil.
+func (it *item) defaultRequest(r compute.Resource) any {
+	for _, limit := range untyped.Objects(it.spec, "limits") {
+		// The server fills in defaultRequest from the others, in this order.
+		if request := firstOf(limit, r, "defaultRequest", "default", "max", "min"); request != nil && untyped.Text(limit, "type") == "Container" {
+			return request
 		}
 	}
 	return nil

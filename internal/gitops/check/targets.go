@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -56,17 +57,10 @@ func (c *checker) targetExists(a *autoscaler) {
 }
 
 // lookalike is a workload of the same name, or else one of the same kind in the same namespace.
-func (c *checker) lookalike(ref workload.Ref) (like *item) {
-	for _, it := range c.items {
-		sameKind := strings.EqualFold(it.ref.Kind, ref.Kind)
-		if it.ref.Name == ref.Name && (it.pods != nil || sameKind) {
-			return it
-		}
-		if like == nil && sameKind && agree(it.ref.Namespace, ref.Namespace) {
-			like = it
-		}
-	}
-	return like
+func (c *checker) lookalike(ref workload.Ref) *item {
+	kind := strings.ToLower(ref.Kind)
+	namesake := earliest(c.workloadsByName.in("", ref.Name), c.byName.in("", kindAndName{kind, ref.Name}))
+	return cmp.Or(namesake, c.byKind.in(ref.Namespace, kind))
 }
 
 func (c *checker) selectorOverlap(a *autoscaler) {
@@ -78,14 +72,9 @@ func (c *checker) selectorOverlap(a *autoscaler) {
 	if selector == nil {
 		return
 	}
-	for _, other := range c.inNamespace[a.target.Namespace] {
-		if other.pods == nil || !selector.Matches(other.pods.labels) {
-			continue
-		}
-		// What a workload makes for a revision or a run is judged by that workload's template.
-		made := other.owner.Name != "" && (other.is("", "Pod") || other.is("", "ReplicationController") || other.is("apps", "ReplicaSet") || other.is("batch", "Job"))
+	for _, other := range c.podMakers.matching(a.target.Namespace, selector) {
 		related := other.ref == a.named || other.ref == holder.ref || other.ref == a.targetOwner || other.owner == a.named
-		if !made && !related && other.makesPods() {
+		if !related {
 			c.report(a.target, "spec.selector", Finding{
 				Rule:    SelectorOverlap,
 				Message: fmt.Sprintf("its selector also matches the pods of %s, so their usage misleads %s", other, a.ref),
