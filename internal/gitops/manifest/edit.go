@@ -33,6 +33,7 @@ type Change struct {
 type Edits struct {
 	files []editedFile
 	notes []string
+	noted map[string]bool
 }
 
 type editedFile struct {
@@ -57,7 +58,7 @@ type resourceEdit struct {
 
 // Edit works out the edits, and writes nothing.
 func (s *Set) Edit(changes []Change) *Edits {
-	e := &Edits{}
+	e := &Edits{noted: map[string]bool{}}
 	var all []assignment
 	for _, w := range e.gather(s, changes) {
 		all = append(all, e.settle(w)...)
@@ -193,7 +194,7 @@ func (e *Edits) allowed(w *resourceEdit, what string, v value, amount int64) int
 }
 
 func (e *Edits) note(format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); !slices.Contains(e.notes, note) {
-		e.notes = append(e.notes, note)
+	if note := fmt.Sprintf(format, args...); !e.noted[note] {
+		e.noted[note], e.notes = true, append(e.notes, note)
 	}
 }

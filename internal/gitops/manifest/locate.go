@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
@@ -32,8 +34,10 @@ func (t Target) workload() string {
 }
 
 func (s *Set) locate(target Target) (place, error) {
-	if i := slices.IndexFunc(s.table.Values, func(v valuesEntry) bool { return v.covers(target) }); i >= 0 {
-		return s.placeInValues(s.table.Values[i])
+	for _, i := range s.index.valuesFor(target.Owners) {
+		if entry := s.table.Values[i]; entry.covers(target) {
+			return s.placeInValues(entry)
+		}
 	}
 	objects := s.sourcesOf(target.Owners)
 	if len(objects) == 0 {
@@ -98,24 +102,25 @@ func (s *Set) MakerOf(made workload.Ref) (maker workload.Ref, found bool) {
 }
 
 func (s *Set) makersOf(made workload.Ref) []object {
-	return s.objectsIn(made.Namespace, func(o *object) bool {
-		return strings.Contains(made.Name, o.Name) &&
-			slices.ContainsFunc(s.table.sourcesFor(o.Ref), func(src source) bool { return slices.Contains(src.namesBehind(made), o.Name) })
+	var names []string
+	for _, src := range s.index.makers {
+		names = append(names, src.namesBehind(made)...)
+	}
+	return s.objectsIn(made.Namespace, names, func(o *object) bool {
+		return slices.ContainsFunc(s.table.sourcesFor(o.Ref), func(src source) bool { return slices.Contains(src.namesBehind(made), o.Name) })
 	})
 }
 
 func (s *Set) named(ref workload.Ref) []object {
-	return s.objectsIn(ref.Namespace, func(o *object) bool {
-		return o.Name == ref.Name && agree(o.Kind, ref.Kind) && agree(o.Group, ref.Group) && len(s.table.sourcesFor(o.Ref)) > 0
-	})
+	return s.objectsIn(ref.Namespace, []string{ref.Name}, func(o *object) bool { return agree(o.Kind, ref.Kind) && agree(o.Group, ref.Group) })
 }
 
-// objectsIn prefers the objects that name the namespace to those that name none.
-func (s *Set) objectsIn(namespace string, fits func(*object) bool) []object {
+// objectsIn finds sources by name. It prefers those that name the namespace to those that name none.
+func (s *Set) objectsIn(namespace string, names []string, fits func(*object) bool) []object {
 	var exact, loose []object
-	for i := range s.objects {
+	for _, i := range s.index.sources.find(namespace, names...) {
 		switch o := &s.objects[i]; {
-		case !fits(o) || !agree(o.Namespace, namespace):
+		case !fits(o):
 		case namespace != "" && o.Namespace == namespace:
 			exact = append(exact, *o)
 		default:
@@ -130,6 +135,7 @@ func (s *Set) objectsIn(namespace string, fits func(*object) bool) []object {
 
 func (s *Set) followWorkloadRefs(objects []object, namespace string) []object {
 	var followed []object
+	seen := map[*yaml.Node]bool{}
 	for _, o := range objects {
 		holders := []object{o}
 		for _, src := range s.table.sourcesFor(o.Ref) {
@@ -139,8 +145,8 @@ func (s *Set) followWorkloadRefs(objects []object, namespace string) []object {
 			}
 		}
 		for _, holder := range holders {
-			if !slices.ContainsFunc(followed, func(seen object) bool { return seen.node == holder.node }) {
-				followed = append(followed, holder)
+			if !seen[holder.node] {
+				seen[holder.node], followed = true, append(followed, holder)
 			}
 		}
 	}

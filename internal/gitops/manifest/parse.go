@@ -40,9 +40,10 @@ type file struct {
 	// found is set for a file that was in a folder, and not named.
 	found bool
 	// isValues is set for Helm values that a mapping names.
-	isValues  bool
-	data      []byte
-	documents []*yaml.Node
+	isValues   bool
+	hasObjects bool
+	data       []byte
+	documents  []*yaml.Node
 	// sources holds the text of each document.
 	sources []string
 	// readOnly says why the file may not be edited, if so.

@@ -35,8 +35,11 @@ type Set struct {
 	// files is keyed by real path, so that a file reached twice counts once.
 	files   map[string]*file
 	objects []object
-	notes   []string
-	broken  []error
+	index   index
+	// valuesFiles are the paths that the table maps containers to.
+	valuesFiles map[string]bool
+	notes       []string
+	broken      []error
 }
 
 // Read reads files, folders and, for "-", stdin. It goes on past broken files.
@@ -45,7 +48,10 @@ func Read(paths []string, stdin io.Reader, options Options) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{options: options, table: t, files: map[string]*file{}}
+	s := &Set{options: options, table: t, files: map[string]*file{}, valuesFiles: map[string]bool{}}
+	for _, entry := range t.Values {
+		s.valuesFiles[entry.File] = true
+	}
 	for _, path := range paths {
 		err := s.readPath(path, stdin)
 		if _, broken := errors.AsType[*BrokenError](err); broken && !options.RefuseBroken {
@@ -59,6 +65,7 @@ func Read(paths []string, stdin io.Reader, options Options) (*Set, error) {
 			s.objects[i].Namespace = options.Namespace
 		}
 	}
+	s.index = indexOf(s.objects, t)
 	return s, nil
 }
 
@@ -71,7 +78,7 @@ func (s *Set) Broken() []error { return s.broken }
 // Paths gives the files that objects or Helm values were read from.
 func (s *Set) Paths() (paths []string) {
 	for path, f := range s.files {
-		if f.isValues || slices.ContainsFunc(s.objects, func(o object) bool { return o.file == f }) {
+		if f.isValues || f.hasObjects {
 			paths = append(paths, path)
 		}
 	}
@@ -160,9 +167,9 @@ func (s *Set) add(f *file, from io.Reader) error {
 		return err
 	}
 	if f.path != "" {
-		s.files[f.path], f.isValues = f, s.table.mapsTo(f.path)
+		s.files[f.path], f.isValues = f, s.valuesFiles[f.path]
 	}
-	s.objects = append(s.objects, objects...)
+	s.objects, f.hasObjects = append(s.objects, objects...), len(objects) > 0
 	if len(objects) == 0 {
 		incomplete = []int{1}
 	}

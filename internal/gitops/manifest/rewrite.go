@@ -215,12 +215,8 @@ func (w rewriter) jsonStep() string {
 
 // indentStep copies the indentation of the document's first nested mapping.
 func indentStep(c cursor) string {
-	root := c.file.documents[0]
-	for _, document := range c.file.documents {
-		if document.Line <= c.node.Line {
-			root = document
-		}
-	}
+	after, _ := slices.BinarySearchFunc(c.file.documents, c.node.Line+1, func(document *yaml.Node, line int) int { return document.Line - line })
+	root := c.file.documents[max(after-1, 0)]
 	for i := 0; root.Kind == yaml.MappingNode && i < len(root.Content); i += 2 {
 		key, value := root.Content[i], root.Content[i+1]
 		if value.Kind == yaml.MappingNode && value.Style&yaml.FlowStyle == 0 {

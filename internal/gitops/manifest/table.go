@@ -117,10 +117,6 @@ func (s source) validate() error {
 	return nil
 }
 
-func (t table) mapsTo(file string) bool {
-	return slices.ContainsFunc(t.Values, func(v valuesEntry) bool { return v.File == file })
-}
-
 // sourcesFor gives the entries for an object's kind.
 func (t table) sourcesFor(ref workload.Ref) []source {
 	var sources []source
