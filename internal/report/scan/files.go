@@ -20,7 +20,15 @@ import (
 type files struct {
 	*manifest.Set
 	safeguards []check.Safeguard
+	// byRef and byTarget hold positions in safeguards. A LimitRange has no target, and is filed under its namespace.
+	byRef      map[workload.Ref][]int
+	byTarget   map[safeguardTarget][]int
 	namespaces map[string]metav1.Object
+}
+
+type safeguardTarget struct {
+	namespace, name string
+	wholeNamespace  bool
 }
 
 func filesOf(set *manifest.Set) *files {
@@ -29,6 +37,11 @@ func filesOf(set *manifest.Set) *files {
 	}
 	objects := set.Objects()
 	f := &files{Set: set, safeguards: check.Safeguards(objects), namespaces: map[string]metav1.Object{}}
+	f.byRef, f.byTarget = map[workload.Ref][]int{}, map[safeguardTarget][]int{}
+	for i, guard := range f.safeguards {
+		target := safeguardTarget{guard.Namespace, guard.Target.Name, guard.LimitRange != nil}
+		f.byRef[guard.Ref], f.byTarget[target] = append(f.byRef[guard.Ref], i), append(f.byTarget[target], i)
+	}
 	for _, o := range objects {
 		if o.GetKind() == "Namespace" {
 			f.namespaces[o.GetName()] = o
@@ -75,8 +88,17 @@ func (f *files) covering(w *Workload, s *subject) (covering []check.Safeguard) {
 			return owner.Name == target.Name && (owner.Kind == "" || owner.Kind == cmp.Or(target.Kind, "Deployment"))
 		})
 	}
-	for _, guard := range f.safeguards {
-		if cmp.Or(guard.Namespace, w.Namespace) != w.Namespace || guard.LimitRange == nil && !aimed(guard.Target) {
+	var candidates []int
+	for _, namespace := range []string{w.Namespace, ""} {
+		candidates = append(candidates, f.byTarget[safeguardTarget{namespace: namespace, wholeNamespace: true}]...)
+		for _, owner := range owners {
+			candidates = append(candidates, f.byTarget[safeguardTarget{namespace: namespace, name: owner.Name}]...)
+		}
+	}
+	slices.Sort(candidates)
+	for _, position := range slices.Compact(candidates) {
+		guard := f.safeguards[position]
+		if guard.LimitRange == nil && !aimed(guard.Target) {
 			continue
 		}
 		namesakes := f.named(guard.Ref, w.Namespace)
@@ -98,10 +120,8 @@ func (f *files) covering(w *Workload, s *subject) (covering []check.Safeguard) {
 // named prefers the safeguards that name the namespace to those that name none.
 func (f *files) named(ref workload.Ref, namespace string) (found []check.Safeguard) {
 	for _, ref.Namespace = range []string{namespace, ""} {
-		for _, guard := range f.safeguards {
-			if guard.Ref == ref {
-				found = append(found, guard)
-			}
+		for _, position := range f.byRef[ref] {
+			found = append(found, f.safeguards[position])
 		}
 		if found != nil {
 			break
