@@ -3,9 +3,14 @@ package drift
 import (
 	"maps"
 	"slices"
+
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
 // merge is a live value after the written one is applied to it. It changes neither.
+//
+// structured-merge-diff's own merge won't do. It refuses a value of the wrong type, which a diff must show, and drops a list
+// with a repeated key, which kubectl apply and Helm can send. apply_test.go shows both, and holds this merge to the server's.
 func merge(live, written any, o owners, n node) any {
 	switch written := written.(type) {
 	case fields:
@@ -24,7 +29,7 @@ func mergeFields(live, written fields, o owners, n node) fields {
 	merged := fields{}
 	maps.Copy(merged, written)
 	for name, value := range live {
-		o, n := o.at("f:"+name), fieldOf(n, name)
+		o, n := o.at(fieldpath.FieldNameElement(name)), fieldOf(n, name)
 		if wanted, ok := written[name]; ok {
 			merged[name] = merge(value, wanted, o, n)
 		} else if rest, stays := withdraw(value, o, n); stays {
@@ -39,15 +44,16 @@ func mergeItems(live, written []any, o owners, n node) []any {
 	merged := slices.Clone(written)
 	unmatched := map[string][]int{}
 	for i, item := range written {
-		key := keyOf(item, n)
-		unmatched[key] = append(unmatched[key], i)
+		text := textOf(keyOf(item, n))
+		unmatched[text] = append(unmatched[text], i)
 	}
 	var foreign []int
 	for i, item := range live {
 		key := keyOf(item, n)
-		if at := unmatched[key]; len(at) > 0 {
-			merged[at[0]], unmatched[key] = merge(item, written[at[0]], o.at(key), itemOf(n)), at[1:]
-		} else if !o.ours[key].whole() {
+		text := textOf(key)
+		if at := unmatched[text]; len(at) > 0 {
+			merged[at[0]], unmatched[text] = merge(item, written[at[0]], o.at(key), itemOf(n)), at[1:]
+		} else if !o.ours.at(key).whole {
 			foreign = append(foreign, i)
 		}
 	}
@@ -57,15 +63,20 @@ func mergeItems(live, written []any, o owners, n node) []any {
 	return merged
 }
 
+func textOf(key fieldpath.PathElement) string {
+	text, _ := fieldpath.SerializePathElement(key) // it was decoded from JSON
+	return text
+}
+
 // withdraw is what stays of a live value that the manifest doesn't mention.
 func withdraw(live any, o owners, n node) (rest any, stays bool) {
-	if o.ours == nil {
+	if o.ours.none() {
 		return live, true
 	}
 	switch live := live.(type) {
 	case fields:
 		// What nobody owns in a struct is a default, and goes with it. In a map, it is a webhook's entry.
-		if !isAtomic(n) && (isMap(n) || o.theirs != nil) {
+		if !isAtomic(n) && (isMap(n) || !o.theirs.none()) {
 			rest := mergeFields(live, nil, o, n)
 			return rest, len(rest) > 0 || len(live) == 0
 		}
@@ -75,5 +86,5 @@ func withdraw(live any, o owners, n node) (rest any, stays bool) {
 			return rest, len(rest) > 0
 		}
 	}
-	return live, o.theirs != nil
+	return live, !o.theirs.none()
 }

@@ -11,6 +11,8 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v6/value"
 )
 
 type (
@@ -70,21 +72,24 @@ func isAtomic(n node) bool { return ptr.Deref(n.XMapType, "") == "atomic" }
 // isKeyed is true for a list whose items are applied one by one.
 func isKeyed(n node) bool { return ptr.Deref(n.XListType, "atomic") != "atomic" }
 
-// keyOf identifies an item of a keyed list, as managedFields spells it.
-func keyOf(item any, list node) string {
+// keyOf identifies an item of a keyed list, as managedFields does.
+func keyOf(item any, list node) fieldpath.PathElement {
 	object, ok := item.(fields)
 	if !ok || len(list.XListMapKeys) == 0 {
-		return "v:" + compact(item)
+		return fieldpath.ValueElement(value.NewValueInterface(item))
 	}
-	key := fields{}
+	var key value.FieldList
 	for _, name := range list.XListMapKeys {
-		if value, ok := object[name]; ok {
-			key[name] = value
-		} else if fallback := fieldOf(itemOf(list), name).Default; fallback != nil {
-			key[name] = fallback
+		field, set := object[name]
+		if fallback := fieldOf(itemOf(list), name).Default; !set && fallback != nil {
+			set = json.Unmarshal(fallback.Raw, &field) == nil
+		}
+		if set {
+			key = append(key, value.Field{Name: name, Value: value.NewValueInterface(field)})
 		}
 	}
-	return "k:" + compact(key)
+	key.Sort()
+	return fieldpath.PathElement{Key: &key}
 }
 
 // compact is a value's JSON, in which 1 and 1.0 are the same.
