@@ -27,10 +27,11 @@ type Cluster struct {
 	namespace string
 	mask      *redact.Mask
 
-	// written is all the manifests, since an autoscaler or a CRD among them bears on the others.
-	written []*unstructured.Unstructured
-	kinds   map[schema.GroupVersionKind]kind
-	scalers map[string]scalers
+	// The CRDs and autoscalers among the manifests bear on the others.
+	writtenCRDs    map[schema.GroupKind][]*unstructured.Unstructured
+	writtenScalers byTarget
+	kinds          map[schema.GroupVersionKind]kind
+	scalers        map[string]scalers
 }
 
 // NewCluster makes every write through api a dry run. Namespace is for objects that name none.
@@ -40,11 +41,13 @@ func NewCluster(api client.Client, schemas openapi.Client, namespace string) *Cl
 
 // Diff goes on past an object that it can't compare, and fails only if the cluster is out of reach.
 func (c *Cluster) Diff(ctx context.Context, objects []manifest.Object) ([]Result, error) {
-	c.written, c.kinds, c.scalers = nil, map[schema.GroupVersionKind]kind{}, map[string]scalers{}
+	c.writtenCRDs, c.writtenScalers = map[schema.GroupKind][]*unstructured.Unstructured{}, byTarget{}
+	c.kinds, c.scalers = map[schema.GroupVersionKind]kind{}, map[string]scalers{}
 	for _, o := range objects {
 		if written, _, err := current(o.Unstructured); err == nil {
 			written.SetNamespace(cmp.Or(o.Namespace, c.namespace))
-			c.written = append(c.written, written)
+			c.addWrittenCRD(written)
+			c.writtenScalers.add(written)
 		}
 	}
 	results := []Result{}

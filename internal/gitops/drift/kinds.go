@@ -61,12 +61,17 @@ func (c *Cluster) kindOf(ctx context.Context, gvk schema.GroupVersionKind) (k ki
 	return k, nil
 }
 
+func (c *Cluster) addWrittenCRD(o *unstructured.Unstructured) {
+	if crd.Is(o) {
+		defined := schema.GroupKind{Group: untyped.Text(o.Object, "spec", "group"), Kind: untyped.Text(o.Object, "spec", "names", "kind")}
+		c.writtenCRDs[defined] = append(c.writtenCRDs[defined], o)
+	}
+}
+
 func (c *Cluster) writtenDefinition(gvk schema.GroupVersionKind) *definition {
-	for _, o := range c.written {
-		if crd.Is(o) && untyped.Text(o.Object, "spec", "group") == gvk.Group && untyped.Text(o.Object, "spec", "names", "kind") == gvk.Kind {
-			if d, err := crd.Parse(o); err == nil && versionIn(d, gvk.Version).Served {
-				return d
-			}
+	for _, o := range c.writtenCRDs[gvk.GroupKind()] {
+		if d, err := crd.Parse(o); err == nil && versionIn(d, gvk.Version).Served {
+			return d
 		}
 	}
 	return nil

@@ -26,22 +26,26 @@ func scalerKinds() []schema.GroupVersionKind {
 	}
 }
 
-// scales reports whether an object is an autoscaler that sets the target's replicas, of which it now has so many.
-func scales(scaler, target *unstructured.Unstructured, replicas any) bool {
+// byTarget holds autoscalers by the workload whose replicas they set.
+type byTarget map[workload.Ref][]*unstructured.Unstructured
+
+// add passes over any other object.
+func (b byTarget) add(scaler *unstructured.Unstructured) {
 	spec := scaler.Object["spec"]
 	if !slices.Contains(scalerKinds(), scaler.GroupVersionKind()) || scaler.GetKind() == "Autoscaler" && !untyped.Has(spec, "horizontal") {
-		return false
-	}
-	// An HPA leaves a workload at zero alone, unless it may go there itself.
-	if replicas == int64(0) && scaler.GetKind() != "ScaledObject" && untyped.At[any](spec, "minReplicas") != int64(0) {
-		return false
+		return
 	}
 	ref := untyped.At[any](spec, "scaleTargetRef")
 	if ref == nil {
 		ref = untyped.At[any](spec, "targetRef")
 	}
-	return workload.LenientRefTo(scaler.GetNamespace(), untyped.Text(ref, "apiVersion"), cmp.Or(untyped.Text(ref, "kind"), "Deployment"), untyped.Text(ref, "name")) ==
-		workload.RefTo(target.GetNamespace(), target.GetAPIVersion(), target.GetKind(), target.GetName())
+	target := workload.LenientRefTo(scaler.GetNamespace(), untyped.Text(ref, "apiVersion"), cmp.Or(untyped.Text(ref, "kind"), "Deployment"), untyped.Text(ref, "name"))
+	b[target] = append(b[target], scaler)
+}
+
+// scalesFrom is false for an HPA whose workload is at zero, unless it may go there itself.
+func scalesFrom(scaler *unstructured.Unstructured, replicas any) bool {
+	return replicas != int64(0) || scaler.GetKind() == "ScaledObject" || untyped.At[any](scaler.Object, "spec", "minReplicas") == int64(0)
 }
 
 // replicasPath is the field behind a kind's /scale.
@@ -61,8 +65,9 @@ func (c *Cluster) leaveReplicas(ctx context.Context, f forecast, path string) []
 	}
 	change := changes[i]
 	inCluster, unlisted := c.scalersIn(ctx, f.live.GetNamespace())
-	for _, scaler := range slices.Concat(inCluster, c.written) {
-		if scales(scaler, f.live, change.Cluster) {
+	target := workload.RefTo(f.live.GetNamespace(), f.live.GetAPIVersion(), f.live.GetKind(), f.live.GetName())
+	for _, scaler := range slices.Concat(inCluster[target], c.writtenScalers[target]) {
+		if scalesFrom(scaler, change.Cluster) {
 			f.keep(change.steps...)
 			inFile := "the file no longer sets it"
 			if change.File != nil {
@@ -76,16 +81,17 @@ func (c *Cluster) leaveReplicas(ctx context.Context, f forecast, path string) []
 }
 
 type scalers struct {
-	found []*unstructured.Unstructured
+	found byTarget
 	// unlisted has a note for each kind that could not be listed.
 	unlisted []string
 }
 
-func (c *Cluster) scalersIn(ctx context.Context, namespace string) (found []*unstructured.Unstructured, unlisted []string) {
+func (c *Cluster) scalersIn(ctx context.Context, namespace string) (found byTarget, unlisted []string) {
 	s, known := c.scalers[namespace]
 	if known {
 		return s.found, s.unlisted
 	}
+	s.found = byTarget{}
 	for _, kind := range scalerKinds() {
 		list := &unstructured.UnstructuredList{}
 		list.SetGroupVersionKind(kind)
@@ -93,7 +99,7 @@ func (c *Cluster) scalersIn(ctx context.Context, namespace string) (found []*uns
 			s.unlisted = append(s.unlisted, fmt.Sprintf("can't tell whether any %s owns the replicas: %v", kind.Kind, err))
 		}
 		for i := range list.Items {
-			s.found = append(s.found, &list.Items[i])
+			s.found.add(&list.Items[i])
 		}
 	}
 	c.scalers[namespace] = s
