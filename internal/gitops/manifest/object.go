@@ -83,6 +83,8 @@ func (f *file) objects() (objects []object, incomplete []int, _ error) {
 }
 
 // valueOf uses kubectl's own parser. The one that knows the lines speaks YAML 1.2.
+// JSON can't go the same way, since neither parser has all its escapes, and kubectl's decoder
+// for both takes no document that starts on its --- line. A test shows each.
 func valueOf(document string) (value any, err error) {
 	data := []byte(document)
 	if !json.Valid(data) {

@@ -76,6 +76,30 @@ func TestEveryWayToHoldSeveralObjects(t *testing.T) {
 	}
 }
 
+// If the libraries come to read these, one of them can replace valueOf.
+func TestWhatNoOneLibraryReads(t *testing.T) {
+	const object = `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "%s"}}`
+	asYAML := func(text string) error { return kubeyaml.Unmarshal([]byte(text), new(any)) }
+	asEither := func(text string) error {
+		return kubeyaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 4096).Decode(new(any))
+	}
+	for name, tc := range map[string]struct {
+		text    string
+		library func(string) error
+	}{
+		"a/b":        {fmt.Sprintf(object, `a\/b`), asYAML},
+		"\U0001F600": {fmt.Sprintf(object, `\ud83d\ude00`), asYAML},
+		"a":          {"--- " + fmt.Sprintf(object, "a"), asEither},
+	} {
+		if tc.library(tc.text) == nil {
+			t.Errorf("the library now reads %s", tc.text)
+		}
+		if got := readText(t, tc.text).Objects()[0].GetName(); got != name {
+			t.Errorf("the name in %s is read as %q", tc.text, got)
+		}
+	}
+}
+
 func TestReadGoesOnPastBrokenFiles(t *testing.T) {
 	inFolder(t, map[string]string{
 		"named.yaml":       "a: 1\nb: c: d\n",

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 )
 
 const (
@@ -42,8 +44,10 @@ type file struct {
 	// isValues is set for Helm values that a mapping names.
 	isValues   bool
 	hasObjects bool
-	data       []byte
-	documents  []*yaml.Node
+	// isJSON is set for one JSON value, which an edit must leave JSON.
+	isJSON    bool
+	data      []byte
+	documents []*yaml.Node
 	// sources holds the text of each document.
 	sources []string
 	// readOnly says why the file may not be edited, if so.
@@ -65,7 +69,9 @@ func (f *file) parse() error {
 		return f.errorAt(f.lineOf(action), errTemplate)
 	}
 	f.aliased = map[*yaml.Node]bool{}
-	parts, linesBefore := jsonStream(f.data), 0
+	content := bytes.TrimPrefix(f.data, []byte(bom))
+	f.isJSON = json.Valid(content)
+	parts, linesBefore := jsonStream(content), 0
 	if len(parts) > 1 {
 		f.readOnly = errors.New("it is a stream of JSON objects")
 	}
@@ -101,7 +107,7 @@ func (f *file) parsePart(part []byte, linesBefore int) error {
 
 // parseable masks the two escapes that JSON has and the parser lacks, keeping every position.
 func parseable(data []byte) []byte {
-	if !bytes.HasPrefix(bytes.TrimLeft(data, bom+" \t\r\n"), []byte("{")) || !bytes.Contains(data, []byte(`\`)) {
+	if !kubeyaml.IsJSONBuffer(data) {
 		return data
 	}
 	return regexp.MustCompile(`\\\\|\\/|\\u[dD][89a-fA-F]`).ReplaceAllFunc(data, func(escape []byte) []byte {

@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strconv"
@@ -45,8 +44,7 @@ type rewriter struct {
 
 // splicesFor gives the splices in the order of the file.
 func (f *file) splicesFor(assignments []assignment) ([]splice, error) {
-	w := rewriter{text: textOf(f.data)}
-	w.json = json.Valid([]byte(strings.TrimPrefix(w.data, bom)))
+	w := rewriter{textOf(f.data), f.isJSON}
 	var nodes []cursor
 	additions := map[*yaml.Node]*addition{}
 	for _, a := range assignments {

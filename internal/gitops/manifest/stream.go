@@ -12,7 +12,6 @@ import (
 // jsonStream splits JSON objects that follow one another, as jq prints them. That is no YAML, but kubectl takes it.
 // Each part keeps the white space before it. Any other text is one part.
 func jsonStream(data []byte) [][]byte {
-	data = bytes.TrimPrefix(data, []byte(bom))
 	var parts [][]byte
 	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
 		start := decoder.InputOffset()

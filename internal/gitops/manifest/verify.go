@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"encoding/json"
 	"errors"
 	"maps"
 	"strconv"
@@ -13,7 +12,7 @@ import (
 // verify parses the edited file afresh, and checks that the assignments are all that differs.
 func (f *file) verify(edited []byte, assignments []assignment) error {
 	after := &file{name: f.name, data: edited}
-	if after.parse() != nil || json.Valid(f.data) && !json.Valid(edited) {
+	if after.parse() != nil || f.isJSON && !after.isJSON {
 		return errors.New("the edit would break its syntax")
 	}
 	want, got := f.leaves(), after.leaves()
