@@ -187,7 +187,10 @@ func (v *inventory) aim(a *autoscaler) {
 	for _, key := range []aim{
 		{a.top(), targetIsObject, a.named, a.target}, {a.top(), targetIsNamed, a.named, nil}, {a.top(), targetIsOwnedBy, a.targetOwner, nil},
 	} {
-		v.aimedAt[key] = append(v.aimedAt[key], a)
+		if v.aimedAt[key] == nil {
+			v.aimedAt[key] = map[workload.Ref][]*autoscaler{}
+		}
+		v.aimedAt[key][a.ref] = append(v.aimedAt[key][a.ref], a)
 	}
 }
 
@@ -199,12 +202,16 @@ func (v *inventory) onSamePods(a *autoscaler) []*autoscaler {
 	if a.named.Name == "" {
 		return nil
 	}
-	others := slices.Concat(
-		v.aimedAt[aim{a.top(), targetIsObject, a.named, a.target}],
-		v.aimedAt[aim{a.top(), targetIsNamed, a.targetOwner, nil}],
-		v.aimedAt[aim{a.top(), targetIsOwnedBy, a.named, nil}],
-	)
-	others = slices.DeleteFunc(others, func(other *autoscaler) bool { return other.ref == a.ref })
+	var others []*autoscaler
+	for _, key := range []aim{
+		{a.top(), targetIsObject, a.named, a.target}, {a.top(), targetIsNamed, a.targetOwner, nil}, {a.top(), targetIsOwnedBy, a.named, nil},
+	} {
+		for ref, namesakes := range v.aimedAt[key] {
+			if ref != a.ref {
+				others = append(others, namesakes...)
+			}
+		}
+	}
 	slices.SortFunc(others, func(x, y *autoscaler) int { return byPosition(x.item, y.item) })
 	return slices.Compact(others)
 }

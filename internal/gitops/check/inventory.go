@@ -69,7 +69,8 @@ type inventory struct {
 	limitRanges firstIndex[compute.Resource]
 	// ownedPods holds the pods that have a controller, and podMakers what makes pods of its own accord.
 	ownedPods, podMakers labelIndex
-	aimedAt              map[aim][]*autoscaler
+	// aimedAt keeps namesakes together: each folder may have one, and they are no rivals.
+	aimedAt map[aim]map[workload.Ref][]*autoscaler
 }
 
 type kindAndName struct{ kind, name string }
@@ -78,7 +79,7 @@ func newInventory(in Input) *inventory {
 	v := &inventory{
 		Input: in, definitions: map[schema.GroupKind]definition{}, byPath: pathIndex{}, firstInFolder: map[refAt]*item{},
 		byKind: firstIndex[string]{}, byName: firstIndex[kindAndName]{}, workloadsByName: firstIndex[string]{},
-		limitRanges: firstIndex[compute.Resource]{}, ownedPods: labelIndex{}, podMakers: labelIndex{}, aimedAt: map[aim][]*autoscaler{},
+		limitRanges: firstIndex[compute.Resource]{}, ownedPods: labelIndex{}, podMakers: labelIndex{}, aimedAt: map[aim]map[workload.Ref][]*autoscaler{},
 	}
 	for _, o := range in.Definitions {
 		v.define(o)
