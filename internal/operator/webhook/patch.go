@@ -20,8 +20,10 @@ type Patch []jsonpatch.Operation
 func (p *Patch) addObject(path string) {
 	*p = append(*p, jsonpatch.NewOperation("add", path, struct{}{}))
 }
+
 func (p *Patch) set(path, text string) { *p = append(*p, jsonpatch.NewOperation("add", path, text)) }
-func (p *Patch) remove(path string)    { *p = append(*p, jsonpatch.NewOperation("remove", path, nil)) }
+
+func (p *Patch) remove(path string) { *p = append(*p, jsonpatch.NewOperation("remove", path, nil)) }
 
 // child is the path of a key that may have a slash in it.
 func child(path, key string) string { return path + "/" + jsonpointer.Escape(key) }
