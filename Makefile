@@ -46,8 +46,10 @@ CRDS := deploy/snug/crds
 GENERATED := api/v1/zz_generated.deepcopy.go $(CRDS)
 
 FUZZTIME ?= 3m
+SIM_TICKS ?= 1000000
+SIM_SEED ?= 1
 
-.PHONY: build dist image demo test corpus fuzz bench bench-scale lint generate check-generated control-plane prometheus victoria-metrics helm clean always
+.PHONY: build dist image demo test race sim corpus fuzz bench bench-scale lint generate check-generated control-plane prometheus victoria-metrics helm clean always
 
 build: ## bin/snug
 	go build -o bin/snug ./cmd/snug
@@ -71,6 +73,14 @@ demo: control-plane ## snug on a small simulated cluster
 test: control-plane prometheus victoria-metrics helm ## unit and end-to-end tests
 	go test -timeout 30m $(TESTFLAGS) ./...
 	go -C tools test $(TESTFLAGS) ./image
+
+race: control-plane ## the operator's tests, a short simulation and one run of the whole operator, under the race detector
+	go test -race ./internal/operator/... ./internal/kube/...
+	go test -race ./test/sim -ticks 2500
+	go test -race ./test/e2e -run '^TestNoWorkloadIsHurt$$'
+
+sim: ## SIM_TICKS faulty ticks of the whole operator from SIM_SEED on, then known faults that must be caught
+	go test -count=1 -timeout 0 -v ./test/sim -ticks $(SIM_TICKS) -seed $(SIM_SEED) -mutants
 
 corpus: control-plane ## other projects' CRDs and manifests, from the crds/ and manifests/ folders of CORPUS
 	@test -d "$(CORPUS)" || { echo "Name the folder: make corpus CORPUS=DIR" >&2; exit 2; }

@@ -16,6 +16,7 @@ import (
 var (
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first scenario")
 	ticks     = flag.Int("ticks", 25_000, "how many ticks to run, in scenarios of consecutive seeds")
+	mutants   = flag.Bool("mutants", false, "also check that known faults break the invariants")
 	logLines  = flag.Int("log", 25, "how many of a failed run's last lines to print")
 )
 

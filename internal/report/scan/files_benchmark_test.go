@@ -35,7 +35,7 @@ func BenchmarkCovering(b *testing.B) {
 			for b.Loop() {
 				f := filesOf(set)
 				for _, w := range all {
-					if found := f.covering(w, &situation{}); len(found) != 2 {
+					if found := f.covering(w, &subject{}); len(found) != 2 {
 						b.Fatalf("got %v", found)
 					}
 				}

@@ -1,0 +1,81 @@
+package sim
+
+import (
+	"testing"
+	"time"
+
+	snugv1 "github.com/snug-k8s/snug/api/v1"
+	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/test/sandbox"
+)
+
+// Each of these is a shrunk failure. They stay as they are when the generator changes.
+func TestScenariosThatOnceFailed(t *testing.T) {
+	const mi = compute.MiB
+	in := func(mode snugv1.Mode) Policy { return Policy{Mode: mode, MaxUnavailable: 2} }
+	oversized := func(mode snugv1.Mode, replicas int, needs compute.Amounts) App {
+		return App{Replicas: replicas, Shape: Flat, Limits: Twice, Use: compute.Amounts{200, 400 * mi}, Request: compute.Amounts{1600, 1200 * mi}, Needs: needs, Policy: in(mode)}
+	}
+	with := func(app App, change func(*App)) App {
+		change(&app)
+		return app
+	}
+	for name, tc := range map[string]struct {
+		app    App
+		events []Event
+		quirks sandbox.Quirks
+	}{
+		"a canary with an eviction still ahead": {
+			app:    with(oversized(snugv1.ModeInPlace, 2, compute.Amounts{}), func(a *App) { a.Shape, a.Request[compute.Memory] = Leaky, 240*mi }),
+			events: []Event{{Tick: 187, Kind: EditPolicy, Policy: &Policy{Mode: snugv1.ModeInPlaceOrRecreate, MaxUnavailable: 2, Max: compute.Amounts{0, 1200 * mi}}}},
+		},
+		"a step that the only pod can take a part of": {
+			app:    with(oversized(snugv1.ModeRecreate, 1, compute.Amounts{0, 800 * mi}), func(a *App) { a.RestartsOnMemory = true }),
+			events: []Event{{Tick: 63, Kind: DeletePod}},
+		},
+		"late word of a dead canary": {
+			app:    oversized(snugv1.ModeInPlace, 3, compute.Amounts{0, 800 * mi}),
+			events: []Event{{Tick: 12, Kind: LateNews, N: 6}},
+		},
+		"a pod that a shrink left unready": {
+			app:    oversized(snugv1.ModeInitial, 1, compute.Amounts{400, 0}),
+			events: []Event{{Tick: 92, Kind: Scale, N: 2}},
+		},
+		"a clock that is ahead during a step": {
+			app:    oversized(snugv1.ModeInPlace, 3, compute.Amounts{1000, 0}),
+			events: []Event{{Tick: 10, Kind: SkewClock, N: 5}},
+		},
+		"a clock that is ahead during an eviction": {
+			app:    oversized(snugv1.ModeRecreate, 3, compute.Amounts{}),
+			events: []Event{{Tick: 10, Kind: SkewClock, N: 5}},
+		},
+		"the end of Follow under a limit of 0": {
+			app: with(oversized(snugv1.ModeInPlace, 1, compute.Amounts{}), func(a *App) {
+				a.Limits, a.Request[compute.CPU], a.Policy.Strategy = ZeroCPU, 0, snugv1.StrategyFollow
+			}),
+			events: []Event{{Tick: 148, Kind: EditPolicy, Policy: new(in(snugv1.ModeRecreate))}},
+		},
+		"a new pod just after min rose": {
+			app: oversized(snugv1.ModeInitial, 1, compute.Amounts{}),
+			events: []Event{
+				{Tick: 60, Kind: EditPolicy, Policy: &Policy{Mode: snugv1.ModeInitial, MaxUnavailable: 1, Min: compute.Amounts{0, 600 * mi}}},
+				{Tick: 60, Kind: Scale, N: 2},
+			},
+		},
+		"kills that a new leader finds": {
+			app: App{Replicas: 5, Shape: Leaky, Limits: Twice, Use: compute.Amounts{200, 100 * mi}, Request: compute.Amounts{120, 300 * mi}, Policy: in(snugv1.ModeInPlaceOrRecreate)},
+			events: []Event{
+				{Tick: 56, Kind: JumpTime, N: 4},
+				{Tick: 104, Kind: FailWrite, N: 5},
+				{Tick: 138, Kind: MemorySpike, N: 3},
+				{Tick: 217, Kind: MemorySpike, N: 1},
+				{Tick: 217, Kind: Restart},
+			},
+			quirks: sandbox.Quirks{KeepsPodLimit: true},
+		},
+	} {
+		if result := Run(t.Context(), Scenario{Ticks: 250, Interval: time.Minute, Quirks: tc.quirks, Apps: []App{tc.app}, Events: tc.events}); result.Violation != nil {
+			t.Errorf("%s: %v", name, result.Violation)
+		}
+	}
+}
