@@ -33,6 +33,9 @@ type api struct {
 	*fleet
 	clock                  clock.PassiveClock
 	podFeed, vpas, records *feed
+	started                time.Time
+	kubelets               kubelets
+	samples                sampleTimes
 	groups                 metav1.APIGroupList
 	served                 map[schema.GroupVersion]*metav1.APIResourceList
 }
@@ -42,11 +45,15 @@ func newAPI(f *fleet, o options, clock clock.PassiveClock) *api {
 	a.HandleFunc("/version", func(w http.ResponseWriter, _ *http.Request) { answer(w, version.Info{GitVersion: "v1.34.0"}) })
 	a.HandleFunc("/api", func(w http.ResponseWriter, _ *http.Request) { answer(w, metav1.APIVersions{Versions: []string{"v1"}}) })
 	a.HandleFunc("/apis", func(w http.ResponseWriter, _ *http.Request) { answer(w, a.groups) })
-	a.Handle("/apis/metrics.k8s.io/v1beta1/pods", f.podMetrics(clock))
-	a.Handle("/apis/metrics.k8s.io/v1beta1/namespaces/{namespace}/pods", f.podMetrics(clock))
+	a.kubelets.started, a.kubelets.sizes = map[int]time.Time{}, map[int][]compute.Size{}
+	metrics := a.samples.timed(clock, f.podMetrics(clock))
+	a.Handle("/apis/metrics.k8s.io/v1beta1/pods", metrics)
+	a.Handle("/apis/metrics.k8s.io/v1beta1/namespaces/{namespace}/pods", metrics)
+	a.HandleFunc("PATCH /api/v1/namespaces/{namespace}/pods/{name}/resize", a.resize)
 
-	core, started, histories := corev1.SchemeGroupVersion, clock.Now().Add(-time.Hour), f.histories(clock.Now())
-	a.podFeed = a.serve(core.WithKind("Pod"), f.pods(), func(p int) object { return a.pod(p, started) })
+	a.started = clock.Now().Add(-time.Hour)
+	core, histories := corev1.SchemeGroupVersion, f.histories(clock.Now())
+	a.podFeed = a.serve(core.WithKind("Pod"), f.pods(), func(p int) object { return a.pod(p, a.started) })
 	a.podFeed.mediaType, a.podFeed.blank = runtime.ContentTypeProtobuf, func() object { return &corev1.Pod{TypeMeta: typeOf(core.WithKind("Pod"))} }
 	a.vpas = a.serve(vpav1.SchemeGroupVersion.WithKind("VerticalPodAutoscaler"), f.workloads, func(w int) object { return f.vpa(w, vpav1.UpdateMode(o.feedMode)) })
 	a.serve(autoscalingv2.SchemeGroupVersion.WithKind("HorizontalPodAutoscaler"), min(o.feedHPAs, f.workloads), func(w int) object { return f.hpa(w) })
@@ -76,6 +83,7 @@ func newAPI(f *fleet, o options, clock clock.PassiveClock) *api {
 	} {
 		a.serve(kind, 0, nil)
 	}
+	a.HandleFunc("GET /api/v1/namespaces/{namespace}/configmaps/{name}", http.NotFound)
 	a.HandleFunc("/api/v1/namespaces/{namespace}/events", func(w http.ResponseWriter, _ *http.Request) {
 		answer(w, corev1.Event{TypeMeta: typeOf(core.WithKind("Event"))})
 	})
@@ -176,6 +184,7 @@ func (a *api) churn() {
 	for range a.churnPerMinute() {
 		p, was := a.replace()
 		gone, successor := a.pod(p, a.clock.Now()), a.pod(p, a.clock.Now())
+		a.kubelets.start(p, successor.CreationTimestamp.Time)
 		gone.Name, gone.UID = was.Name, was.UID
 		a.podFeed.changes <- watch.Event{Type: watch.Deleted, Object: gone}
 		a.podFeed.changes <- watch.Event{Type: watch.Added, Object: successor}

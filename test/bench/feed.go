@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"sync"
 	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,10 +34,14 @@ type feed struct {
 
 	changes chan watch.Event
 	writes  atomic.Int64
+	// written holds the names written since the last mark.
+	written sync.Map
+	// unwatched is closed once the watcher has gone.
+	unwatched chan struct{}
 }
 
 func newFeed(mediaType string, blank func() object, count int, nth func(int) object) *feed {
-	return &feed{count: count, nth: nth, blank: blank, mediaType: mediaType, changes: make(chan watch.Event, 100)}
+	return &feed{count: count, nth: nth, blank: blank, mediaType: mediaType, changes: make(chan watch.Event, 100), unwatched: make(chan struct{})}
 }
 
 func (f *feed) ServeHTTP(w http.ResponseWriter, request *http.Request) {
@@ -108,8 +113,21 @@ func (f *feed) write(w http.ResponseWriter, request *http.Request) {
 		return
 	}
 	written.SetResourceVersion(strconv.FormatInt(1+f.writes.Add(1), 10))
-	f.changes <- watch.Event{Type: watch.Modified, Object: written}
+	f.written.Store(written.GetName(), nil)
+	select {
+	case f.changes <- watch.Event{Type: watch.Modified, Object: written}:
+	case <-f.unwatched:
+	}
 	answer(w, written)
+}
+
+func (f *feed) mark() { f.written.Clear() }
+
+func (f *feed) writtenSinceMark() (names int) {
+	for range f.written.Range {
+		names++
+	}
+	return names
 }
 
 func answer[T any](w http.ResponseWriter, body T) {

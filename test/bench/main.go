@@ -30,7 +30,7 @@ func main() {
 	flag.DurationVar(&o.warmUp, "warm-up", 5*time.Minute, "least time from a start to the first measurement")
 	flag.DurationVar(&o.window, "window", 3*time.Minute, "time to measure for, without churn and again with it")
 	flag.IntVar(&o.feedMinutes, "feed-minutes", 0, "run snug alone on an in-process feed, for so many simulated minutes")
-	flag.StringVar(&o.feedMode, "feed-mode", "Off", "the VPAs' mode on the feed: Off, or Initial to have every workload shrink in steps at once")
+	flag.StringVar(&o.feedMode, "feed-mode", "Off", "the VPAs' mode on the feed: Off, or InPlaceOrRecreate to have every workload shrink in steps at once")
 	flag.IntVar(&o.feedHPAs, "feed-hpas", 0, "Deployments on the feed that have an HPA on CPU")
 	flag.StringVar(&o.profiles, "profile", "", "on the feed, write profiles to `PREFIX`.cpu and PREFIX.heap")
 	flag.Parse()

@@ -29,6 +29,8 @@ type process struct {
 type reading struct {
 	rssMiB, peakMiB, cpuSeconds float64
 	cycles, cycleSeconds        float64
+	// sampled is when snug last took a sample, in Unix seconds.
+	sampled float64
 }
 
 func (r reading) meanCycleSince(before reading) float64 {
@@ -51,6 +53,9 @@ func (p process) read(ctx context.Context) (reading, error) {
 	defer response.Body.Close()
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(response.Body)
+	for _, metric := range families["snug_last_sample_timestamp_seconds"].GetMetric() {
+		r.sampled = metric.GetGauge().GetValue()
+	}
 	for _, metric := range families[p.cycleMetric].GetMetric() {
 		// VPA also times each step of a cycle.
 		if !slices.ContainsFunc(metric.GetLabel(), func(l *dto.LabelPair) bool { return l.GetName() == "step" && l.GetValue() != "total" }) {

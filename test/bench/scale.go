@@ -38,8 +38,8 @@ func (h *hurried) Now() time.Time                         { return time.Now().Ad
 func (h *hurried) Since(t time.Time) time.Duration        { return h.Now().Sub(t) }
 func (h *hurried) NewTicker(d time.Duration) clock.Ticker { return h.tickers.NewTicker(d) }
 
-// nextMinute skips what is left of the minute, and ticks. No cycle may be under way, or its time would include the skip.
-func (h *hurried) nextMinute() {
+// tick skips what is left of the minute first. No cycle may be under way during a skip, or its time would include it.
+func (h *hurried) tick() {
 	h.skipped.Add(int64(max(time.Minute-h.Since(h.lastTick), 0)))
 	h.lastTick = h.Now()
 	h.tickers.Step(time.Minute)
@@ -48,7 +48,7 @@ func (h *hurried) nextMinute() {
 // scale runs the operator on an in-process feed, for so many simulated minutes of churn.
 // The figures are of the whole process, so they include the feed.
 func scale(ctx context.Context, f *fleet, o options) error {
-	clock := &hurried{tickers: clocktesting.NewFakeClock(time.Now()), lastTick: time.Now()}
+	clock := &hurried{tickers: clocktesting.NewFakeClock(time.Now())}
 	feed := newAPI(f, o, clock)
 	server := httptest.NewServer(feed)
 	defer server.Close()
@@ -68,47 +68,81 @@ func scale(ctx context.Context, f *fleet, o options) error {
 			RecommenderName: policy.DefaultRecommender, Clock: clock, Log: log,
 		})
 	})
+	run := feedRun{self: process{pid: os.Getpid(), address: address, cycleMetric: snugCycles}, feed: feed, clock: clock, due: 1}
+	var stopped time.Time
 	running.Go(func() error {
 		defer stop()
-		return watchMinutes(ctx, process{pid: os.Getpid(), address: address, cycleMetric: snugCycles}, feed, clock, o.feedMinutes, o.profiles)
+		err := run.watch(ctx, o.feedMinutes, o.profiles)
+		stopped = time.Now()
+		close(feed.records.unwatched)
+		close(feed.vpas.unwatched)
+		return err
 	})
-	return running.Wait()
-}
-
-func watchMinutes(ctx context.Context, self process, feed *api, clock *hurried, minutes int, profiles string) error {
-	var now reading
-	awaitCycle := func() error {
-		done := now.cycles
-		return wait.PollUntilContextCancel(ctx, 50*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-			now, _ = self.read(ctx) // it fails until the operator listens
-			return now.cycles > done, nil
-		})
-	}
-	started := time.Now()
-	if err := awaitCycle(); err != nil {
+	if err := running.Wait(); err != nil {
 		return err
 	}
-	fmt.Printf("%d pods: started and through the first cycle in %.1f s, with a peak RSS of %.0f MiB\n\n", feed.pods(), time.Since(started).Seconds(), now.peakMiB)
-	stopProfiling, err := profile(profiles)
+	last, err := run.self.resources()
+	fmt.Printf("\nThe longest wait for a sample was %.0f s. A clean stop took %.0f s, and %d of %d records have the last sample. The peak RSS was %.0f MiB.\n",
+		feed.samples.longestWait().Seconds(), time.Since(stopped).Seconds(), feed.records.writtenSinceMark(), f.workloads, last.peakMiB)
+	return err
+}
+
+// feedRun is the operator on the feed, seen from outside.
+type feedRun struct {
+	self  process
+	feed  *api
+	clock *hurried
+	now   reading
+	// due is how many cycles will have ended once the operator is idle.
+	due float64
+}
+
+// awaitMinute returns once the last sample's cycle has ended, or its minute has.
+func (r *feedRun) awaitMinute(ctx context.Context) error {
+	return wait.PollUntilContextCancel(ctx, 200*time.Millisecond, false, func(ctx context.Context) (_ bool, err error) {
+		r.now, err = r.self.read(ctx)
+		return r.now.cycles >= r.due || r.clock.Since(r.clock.lastTick) >= time.Minute, err
+	})
+}
+
+func (r *feedRun) nextMinute(ctx context.Context) error {
+	r.feed.churn()
+	// A cycle that overran is followed at once by one for the sample that came meanwhile.
+	r.due = min(r.due, r.now.cycles+1) + 1
+	r.feed.records.mark()
+	r.clock.tick()
+	return r.awaitMinute(ctx)
+}
+
+func (r *feedRun) watch(ctx context.Context, minutes int, profiles string) error {
+	started := time.Now()
+	err := wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		r.now, _ = r.self.read(ctx) // it fails until the operator listens
+		return r.now.sampled > 0, nil
+	})
 	if err != nil {
 		return err
 	}
+	// The sample's time has whole seconds, and a tick must not come before its minute is over.
+	r.clock.lastTick = time.Unix(int64(r.now.sampled)+1, 0)
+	fmt.Printf("%d pods: the first sample came %.0f s after the start\n\n", r.feed.pods(), time.Since(started).Seconds())
+	stopProfiling, err := profile(profiles)
+	if err := errors.Join(err, r.awaitMinute(ctx)); err != nil {
+		return err
+	}
 
-	fmt.Println("| Minutes | Mean cycle, s | Longest, s | CPU, s a minute | Writes a minute | Live heap, MiB | Peak RSS, MiB |\n|---|---|---|---|---|---|---|")
-	const perRow = 10
+	fmt.Println("| Minutes | Cycles | Mean cycle, s | CPU, s a minute | Writes a minute | Resizes a minute | Live heap, MiB | Peak RSS, MiB |\n|---|---|---|---|---|---|---|---|")
+	const perRow = 5
+	writes := func() int64 { return r.feed.vpas.writes.Load() + r.feed.records.writes.Load() }
 	for minute := 0; minute < minutes; minute += perRow {
-		first, writes, longest := now, feed.vpas.writes.Load()+feed.records.writes.Load(), 0.0
+		first, written, resized := r.now, writes(), r.feed.kubelets.count()
 		for range perRow {
-			before := now
-			feed.churn()
-			clock.nextMinute()
-			if err := awaitCycle(); err != nil {
+			if err := r.nextMinute(ctx); err != nil {
 				return err
 			}
-			longest = max(longest, now.cycleSeconds-before.cycleSeconds)
 		}
-		fmt.Printf("| %d to %d | %.2f | %.2f | %.2f | %d | %.0f | %.0f |\n", minute, minute+perRow, now.meanCycleSince(first), longest,
-			(now.cpuSeconds-first.cpuSeconds)/perRow, (feed.vpas.writes.Load()+feed.records.writes.Load()-writes)/perRow, liveHeapMiB(), now.peakMiB)
+		fmt.Printf("| %d to %d | %.0f | %.2f | %.2f | %d | %d | %.0f | %.0f |\n", minute, minute+perRow, r.now.cycles-first.cycles, r.now.meanCycleSince(first),
+			(r.now.cpuSeconds-first.cpuSeconds)/perRow, (writes()-written)/perRow, (r.feed.kubelets.count()-resized)/perRow, liveHeapMiB(), r.now.peakMiB)
 	}
 	return stopProfiling()
 }

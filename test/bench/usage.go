@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/VictoriaMetrics/easyproto"
@@ -77,4 +78,31 @@ func (f *fleet) writeReading(pod *easyproto.MessageMarshaler, owner *metav1.Obje
 			entry.AppendMessage(2).AppendString(1, r.Format(used[r]))
 		}
 	}
+}
+
+// sampleTimes notes the longest wait between two readings of one namespace.
+type sampleTimes struct {
+	mu      sync.Mutex
+	last    map[string]time.Time
+	longest time.Duration
+}
+
+func (s *sampleTimes) timed(clock clock.PassiveClock, next http.HandlerFunc) http.HandlerFunc {
+	s.last = map[string]time.Time{}
+	return func(w http.ResponseWriter, request *http.Request) {
+		next(w, request)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		namespace, now := request.PathValue("namespace"), clock.Now()
+		if last, read := s.last[namespace]; read {
+			s.longest = max(s.longest, now.Sub(last))
+		}
+		s.last[namespace] = now
+	}
+}
+
+func (s *sampleTimes) longestWait() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.longest
 }

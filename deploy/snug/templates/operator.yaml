@@ -42,7 +42,7 @@ spec:
     spec:
       {{- include "snug.pod" . | nindent 6 }}
       serviceAccountName: snug
-      terminationGracePeriodSeconds: 45
+      terminationGracePeriodSeconds: 270
       topologySpreadConstraints:
       - topologyKey: kubernetes.io/hostname
         maxSkew: 1
