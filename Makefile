@@ -95,10 +95,11 @@ bench: control-plane $(CACHE)/peers/crds.yaml ## snug beside the Vertical Pod Au
 	go build -o bin/ ./cmd/snug ./test/bench
 	bin/bench -peers $(CACHE)/peers $(BENCHFLAGS)
 
-bench-scale: ## snug alone on an in-process feed, with 15,000 pods for a simulated hour, then 150,000 for ten minutes
+bench-scale: ## snug alone on an in-process feed, with 15,000 pods for a simulated hour, then 150,000, at rest and all shrinking
 	go build -o bin/ ./test/bench
 	bin/bench -feed-minutes 60 -deployments 3000 -namespaces 75 $(BENCHFLAGS)
 	bin/bench -feed-minutes 10 -deployments 30000 -namespaces 750 $(BENCHFLAGS)
+	bin/bench -feed-minutes 5 -deployments 30000 -namespaces 750 -feed-mode InPlaceOrRecreate $(BENCHFLAGS)
 
 lint: $(CACHE)/bin/golangci-lint ## go vet and golangci-lint, on both modules
 	go vet ./...

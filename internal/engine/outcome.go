@@ -68,7 +68,7 @@ func (o *Outcome) Status(binding *policy.Binding) status.Workload {
 			found.Replicas++
 		}
 	}
-	if o.Winner != nil && o.Winner.String() != binding.String() {
+	if o.Winner != nil && (o.Winner.Origin != binding.Origin || o.Winner.Name != binding.Name) {
 		found.Holds = plan.Holds{*plan.Holdf(plan.Superseded, "%s also covers it and takes precedence: remove one of the two", o.Winner)}
 	}
 	return found

@@ -32,7 +32,9 @@ type entry struct {
 	unusable error
 	// urgent changes are saved in this Tick.
 	urgent bool
-	due    time.Time
+	// saved is when the record was last written, or else first seen. With phase, it tells when it is next due.
+	saved time.Time
+	phase time.Duration
 	// outdated marks a workload with a binding whose stored recommendations, which snug explain reads, are not those in its status.
 	outdated bool
 	// disposable marks a workload that is not worth a first record, and periodic one that may be between runs when it is gone.

@@ -42,7 +42,7 @@ func (rs *records) entry(key workload.Key) *entry {
 	defer rs.mu.Unlock()
 	e := rs.entries[key]
 	if e == nil {
-		e = &entry{Record: record.New(key), due: nextSave(key, rs.ports.Time.Now()), disposable: true}
+		e = &entry{Record: record.New(key), saved: rs.ports.Time.Now(), phase: phaseOf(key), disposable: true}
 		rs.entries[key] = e
 	}
 	return e
@@ -144,7 +144,7 @@ func (rs *records) save(ctx context.Context, e *entry, state plan.State) error {
 		return fmt.Errorf("storing WorkloadRecord %s: %w", record.Name(e.Key), err)
 	}
 	e.version, e.planned = version, digest(&state)
-	e.unsaved, e.urgent, e.outdated, e.due = false, false, false, nextSave(e.Key, rs.ports.Time.Now())
+	e.unsaved, e.urgent, e.outdated, e.saved = false, false, false, rs.ports.Time.Now()
 	return nil
 }
 

@@ -29,7 +29,7 @@ type replica struct {
 }
 
 // gcPercent trades CPU, of which a cycle needs little, for memory, which is held all the time.
-const gcPercent = 40
+const gcPercent = 25
 
 // Run runs the operator until the context ends.
 func Run(ctx context.Context, config *rest.Config, options Options) error {

@@ -20,8 +20,8 @@ type seeder struct {
 	log    logr.Logger
 	// waiting holds usage until its workload is seen.
 	waiting map[seedKey][]source.Usage
-	// checkpoints are those of one namespace, listed once in a pass for all its VPAs.
-	checkpoints   []vpav1.VerticalPodAutoscalerCheckpoint
+	// checkpoints are those of one namespace by VPA, listed once in a pass for all its VPAs.
+	checkpoints   map[string][]vpav1.VerticalPodAutoscalerCheckpoint
 	checkpointsOf string
 }
 
@@ -88,9 +88,12 @@ func (s *seeder) readCheckpoints(ctx context.Context, w *kube.Workload, now time
 				s.log.Error(err, "Reading VPA checkpoints failed", "namespace", w.Namespace)
 				return nil
 			}
-			s.checkpoints, s.checkpointsOf = checkpoints, w.Namespace
+			s.checkpoints, s.checkpointsOf = map[string][]vpav1.VerticalPodAutoscalerCheckpoint{}, w.Namespace
+			for _, c := range checkpoints {
+				s.checkpoints[c.Spec.VPAObjectName] = append(s.checkpoints[c.Spec.VPAObjectName], c)
+			}
 		}
-		past, skipped := checkpoint.Read(s.checkpoints, vpa, now)
+		past, skipped := checkpoint.Read(s.checkpoints[vpa.Name], vpa, now)
 		if skipped != nil {
 			s.log.Info("Passing over a VPA checkpoint", "namespace", w.Namespace, "cause", skipped.Error())
 		}

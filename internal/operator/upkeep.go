@@ -17,14 +17,28 @@ const (
 	// saveEvery and leastSaveGap leave some slack within the 30 minutes of samples that a crash may lose.
 	saveEvery    = 24 * time.Minute
 	leastSaveGap = 4 * time.Minute
+	// From largeCluster workloads up, saves are most of what snug costs etcd, and a crash may lose an hour's samples instead.
+	largeCluster   = 1000
+	saveLargeEvery = 55 * time.Minute
 	// earlySaves is how many outdated records a cycle saves ahead of their turn: in a small cluster, all.
 	earlySaves = 10
 )
 
-// nextSave gives each workload its own point in the period, which spreads the writes even after all were saved at once.
-func nextSave(key workload.Key, now time.Time) time.Time {
-	point := time.Duration(crc32.ChecksumIEEE([]byte(record.Name(key)))) * time.Millisecond % saveEvery
-	return now.Add(leastSaveGap - point).Truncate(saveEvery).Add(saveEvery + point)
+func savePeriod(workloads int) time.Duration {
+	if workloads >= largeCluster {
+		return saveLargeEvery
+	}
+	return saveEvery
+}
+
+// phaseOf gives each workload its own point in the period, which spreads the writes even after all were saved at once.
+func phaseOf(key workload.Key) time.Duration {
+	return time.Duration(crc32.ChecksumIEEE([]byte(record.Name(key)))) * time.Millisecond
+}
+
+func (e *entry) nextSave(period time.Duration) time.Time {
+	point := e.phase % period
+	return e.saved.Add(leastSaveGap - point).Truncate(period).Add(period + point)
 }
 
 // chore is what is due for a record.
@@ -38,7 +52,7 @@ const (
 	forget
 )
 
-func (rs *records) choreFor(e *entry, now time.Time) chore {
+func (rs *records) choreFor(e *entry, period time.Duration, now time.Time) chore {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	gone := !e.GoneSince.IsZero()
@@ -48,7 +62,7 @@ func (rs *records) choreFor(e *entry, now time.Time) chore {
 		return forget
 	case expired:
 		return drop
-	case e.worthSaving() && !now.Before(e.due):
+	case e.worthSaving() && !now.Before(e.nextSave(period)):
 		return save
 	case e.outdated && e.unusable == nil:
 		return saveEarly
@@ -59,9 +73,9 @@ func (rs *records) choreFor(e *entry, now time.Time) chore {
 
 // tidy saves the records that are due, and deletes those of workloads that are long gone.
 func (rs *records) tidy(ctx context.Context, now time.Time) {
-	due := map[chore][]*entry{}
-	for _, e := range rs.all() {
-		if chore := rs.choreFor(e, now); chore != keep {
+	all, due := rs.all(), map[chore][]*entry{}
+	for _, e := range all {
+		if chore := rs.choreFor(e, savePeriod(len(all)), now); chore != keep {
 			due[chore] = append(due[chore], e)
 		}
 	}

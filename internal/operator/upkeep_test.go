@@ -9,22 +9,25 @@ import (
 )
 
 func TestRecordsSavedTogetherComeDueEvenly(t *testing.T) {
-	const workloads = 2400
-	now, perMinute := time.Unix(1e9, 0), map[int]int{}
-	for i := range workloads {
-		ref := workload.Ref{Kind: "Deployment", Namespace: "shop", Name: fmt.Sprint("web-", i)}.Whole()
-		due := nextSave(ref, now)
-		if wait := due.Sub(now); wait < leastSaveGap || wait > 28*time.Minute {
-			t.Fatalf("%s is due after %s", ref, wait)
+	for workloads, atMost := range map[int]time.Duration{999: 28 * time.Minute, 5000: 59 * time.Minute} {
+		now, period, perMinute := time.Unix(1e9, 0), savePeriod(workloads), map[int]int{}
+		for i := range workloads {
+			key := workload.Ref{Kind: "Deployment", Namespace: "shop", Name: fmt.Sprint("web-", i)}.Whole()
+			e := entry{saved: now, phase: phaseOf(key)}
+			due := e.nextSave(period)
+			if wait := due.Sub(now); wait < leastSaveGap || wait > atMost {
+				t.Fatalf("%s is due after %s", key, wait)
+			}
+			e.saved = due.Add(time.Minute)
+			if again := e.nextSave(period).Sub(due); again != period {
+				t.Fatalf("%s, saved a cycle late, is due again after %s", key, again)
+			}
+			perMinute[int(due.Sub(now).Minutes())]++
 		}
-		if period := nextSave(ref, due.Add(time.Minute)).Sub(due); period != saveEvery {
-			t.Fatalf("%s, saved a cycle late, is due again after %s", ref, period)
-		}
-		perMinute[int(due.Sub(now).Minutes())]++
-	}
-	for minute, count := range perMinute {
-		if even := workloads / int(saveEvery.Minutes()); count > even*3/2 {
-			t.Errorf("%d records are due in minute %d, where %d would be even", count, minute, even)
+		for minute, count := range perMinute {
+			if even := workloads / int(period.Minutes()); count > even*3/2 {
+				t.Errorf("%d records are due in minute %d, where %d would be even", count, minute, even)
+			}
 		}
 	}
 }

@@ -71,20 +71,21 @@ type planner struct {
 	Workload
 	Environment
 	plan Plan
-	// stored is the State as the webhook may know it.
-	stored *State
+	// stored is what the webhook may know of the State.
+	stored admission
 	live   []*workload.Pod
 	sets   map[types.UID]replicaSet
 	// serving is the controller of the pod that has run longest.
 	serving types.UID
 	// shared is the Constraints with each pod's share of the quota.
 	shared Constraints
-	fits   recentFits
+	// fits is nil until a plan fits a pod, as most never do.
+	fits *recentFits
 }
 
 // Decide plans one pass over a workload. It changes none of its inputs.
 func Decide(w Workload, env Environment) Plan {
-	p := &planner{Workload: w, Environment: env, stored: &w.State}
+	p := &planner{Workload: w, Environment: env, stored: w.State.admission()}
 	p.State, p.shared = w.State.clone(), w.Constraints.shareQuota(w.Pods)
 	p.MayMissRise = p.NoMetrics != nil
 	p.live = slices.DeleteFunc(slices.Clone(p.Pods), func(pod *workload.Pod) bool { return !pod.Live() })
@@ -93,7 +94,6 @@ func Decide(w Workload, env Environment) Plan {
 		return !p.Now.Before(refusal.Until) || p.pod(uid) == nil
 	})
 	maps.DeleteFunc(p.State.Raises, func(uid types.UID, _ Raise) bool { return p.pod(uid) == nil })
-	p.countSets()
 
 	p.confirmDisruption()
 	switch {
@@ -104,6 +104,7 @@ func Decide(w Workload, env Environment) Plan {
 		p.endBoosts()
 		p.stopFollowing()
 	default:
+		p.countSets()
 		p.hold(p.NoMetrics)
 		p.endBoosts()
 		p.watchFollowing()

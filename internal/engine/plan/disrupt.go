@@ -66,14 +66,14 @@ func WebhookLags() *Hold {
 
 // webhookMayLag is true while a replacement might still get the size from before. Each replica learns it from a watch.
 func (p *planner) webhookMayLag() bool {
-	return !p.State.AdmitsLike(p.stored) || !p.passed(p.State.AdmitsSince, min(p.Settle, cacheLag))
+	return !p.State.admission().equal(p.stored) || !p.passed(p.State.AdmitsSince, min(p.Settle, cacheLag))
 }
 
 func (p *planner) dateAdmission() {
 	switch {
 	case p.Halt != nil || len(p.State.Applied) == 0:
 		p.State.AdmitsSince = time.Time{}
-	case p.State.AdmitsSince.IsZero() || !p.State.AdmitsLike(p.stored):
+	case p.State.AdmitsSince.IsZero() || !p.State.admission().equal(p.stored):
 		p.State.AdmitsSince = p.Now
 	}
 }

@@ -22,6 +22,9 @@ type recentFit struct {
 
 // fitAsNew is the Workload's, but its result is shared and must not be changed.
 func (p *planner) fitAsNew(pod *workload.Pod, targets Targets) Fit {
+	if p.fits == nil {
+		p.fits = &recentFits{}
+	}
 	for i := range p.fits.entries {
 		if e := &p.fits.entries[i]; e.pod != nil && fitAlike(e.pod, pod) && maps.Equal(e.targets, targets) {
 			return e.fit

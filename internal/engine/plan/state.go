@@ -128,12 +128,29 @@ type Disruption struct {
 
 // ForAdmission keeps only what Admit reads.
 func (s *State) ForAdmission() State {
+	if len(s.Applied) == 0 && s.QuotaShare == nil && s.UnschedulableUntil.IsZero() {
+		return State{}
+	}
 	return State{Applied: s.Applied, Template: s.Template, UnschedulableUntil: s.UnschedulableUntil, UnschedulableFor: s.UnschedulableFor, QuotaShare: s.QuotaShare}
 }
 
 // AdmitsLike reports whether the webhook sizes a new pod alike from either State.
-func (s *State) AdmitsLike(other *State) bool {
-	return maps.Equal(s.Applied, other.Applied) && s.UnschedulableUntil.Equal(other.UnschedulableUntil) && s.UnschedulableFor == other.UnschedulableFor && ptr.Equal(s.QuotaShare, other.QuotaShare)
+func (s *State) AdmitsLike(other *State) bool { return s.admission().equal(other.admission()) }
+
+// admission is the part of a State that sets a new pod's size.
+type admission struct {
+	applied            Targets
+	unschedulableUntil time.Time
+	unschedulableFor   [2]bool
+	quotaShare         *compute.Size
+}
+
+func (s *State) admission() admission {
+	return admission{s.Applied, s.UnschedulableUntil, s.UnschedulableFor, s.QuotaShare}
+}
+
+func (a admission) equal(o admission) bool {
+	return maps.Equal(a.applied, o.applied) && a.unschedulableUntil.Equal(o.unschedulableUntil) && a.unschedulableFor == o.unschedulableFor && ptr.Equal(a.quotaShare, o.quotaShare)
 }
 
 // clone copies everything that planning changes in place.

@@ -21,7 +21,7 @@ func (s *State) learnTemplate(pods []*workload.Pod, floorUntil time.Time) {
 	if !newest.OriginalKnown && len(s.Template.Containers) == len(newest.Containers) {
 		return
 	}
-	next := Template{PodLevel: newest.PodLevel}
+	next := Template{PodLevel: newest.PodLevel, Containers: make([]TemplateContainer, 0, len(newest.Containers))}
 	if !newest.OriginalKnown {
 		next.GuessedFrom = newest.Revision
 	}

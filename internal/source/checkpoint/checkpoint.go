@@ -32,14 +32,11 @@ const longest = 3 * 24 * time.Hour
 // That keeps its memory peak, and gives no confidence.
 const inconclusive = 2 * time.Hour
 
-// Read gives the usage in those of a namespace's checkpoints that belong to a VPA. The error names the ones passed over.
+// Read gives the usage in a VPA's checkpoints. The error names the ones passed over.
 func Read(checkpoints []vpav1.VerticalPodAutoscalerCheckpoint, vpa *vpav1.VerticalPodAutoscaler, now time.Time) (found source.Usage, skipped error) {
 	found.Summaries = map[string]usage.Summary{}
 	for i := range checkpoints {
 		c := &checkpoints[i]
-		if c.Spec.VPAObjectName != vpa.Name {
-			continue
-		}
 		if summary, err := Summarise(c, vpa, now); err != nil {
 			skipped = errors.Join(skipped, fmt.Errorf("%s: %w", c.Name, err))
 		} else {
