@@ -39,7 +39,7 @@ linters:
         source:
           files: ["**/internal/source/**"]
           list-mode: lax
-          allow: [*model, &source github.com/snug-k8s/snug/internal/source]
+          allow: [*model, *engine, &source github.com/snug-k8s/snug/internal/source]
           deny: *layered
         kube:
           files: ["**/internal/kube/**", "!$test"]
@@ -73,8 +73,7 @@ linters:
         pure:
           files:
             - "**/internal/{model,engine}/**"
-            - "**/internal/{source,source/checkpoint,gitops/convert}/*.go"
-            - "!**/internal/source/{metricsapi,prometheus,usagefile}/**"
+            - "**/internal/{source,source/checkpoint,gitops/check,gitops/convert,report}/*.go"
             - "!$test"
           deny:
             - {pkg: context, desc: &pure "a pure package takes values and a time, and returns values"}
@@ -110,7 +109,7 @@ linters:
     rules:
       - path: (^|/)test/
         linters: [forbidigo]
-      - path: internal/engine/([^/]*|.*_test)\.go$
+      - path: (internal/engine/[^/]*|_test)\.go$
         text: engine\.Evaluate
 formatters:
   enable: [gofumpt, goimports]

@@ -49,12 +49,11 @@ func newService(strategy snugv1.Strategy, seed uint64) *service {
 	return s
 }
 
-// sample returns the last container's round.
-func (s *service) sample(span time.Duration) (round usage.Round) {
+func (s *service) sample(span time.Duration) {
 	s.now = s.now.Add(span)
 	cycle := 1 + 0.5*math.Sin(2*math.Pi*float64(s.now.Unix())/day.Seconds())
 	for _, c := range s.pods[0].Containers {
-		round = usage.Round{Time: s.now, Span: span}
+		round := usage.Round{Time: s.now, Span: span}
 		for range s.pods {
 			round.Samples = append(round.Samples, usage.Sample{
 				Cores: 0.5 * cycle * math.Exp(0.2*s.random.NormFloat64()), Bytes: compute.Scale(500*compute.MiB, 1+0.05*s.random.NormFloat64()),
@@ -62,7 +61,6 @@ func (s *service) sample(span time.Duration) (round usage.Round) {
 		}
 		s.History(c.Name).Add(round)
 	}
-	return round
 }
 
 func (s *service) learn(length time.Duration) *service {

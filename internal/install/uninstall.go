@@ -18,7 +18,7 @@ import (
 )
 
 // stopPatience is longer than the operator's grace period.
-const stopPatience = time.Minute
+const stopPatience = 5 * time.Minute
 
 // Uninstall removes the webhook, then the operator, then all else that an install or the operator made, but for the Foundation.
 func Uninstall(ctx context.Context, api client.Client, namespace string, progress io.Writer) error {
@@ -38,7 +38,7 @@ func Uninstall(ctx context.Context, api client.Client, namespace string, progres
 	}
 	// A stopping operator needs its roles to store the last of the history.
 	if err := awaitStopped(ctx, api, namespace); wait.Interrupted(err) && ctx.Err() == nil {
-		fmt.Fprintln(progress, "snug's pods haven't stopped after a minute, so up to 25 minutes of samples may go unstored.")
+		fmt.Fprintln(progress, "snug's pods haven't stopped after five minutes, so their newest samples may go unstored.")
 	} else if err != nil {
 		return err
 	}

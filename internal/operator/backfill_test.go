@@ -26,12 +26,14 @@ func TestABackfillWaitsForAResultWithoutDoubts(t *testing.T) {
 		tries := 0
 		got := options.readTrusted(t.Context(), func() (*source.Result, error) {
 			tries++
-			if tries == 1 {
+			switch tries {
+			case 1:
 				return nil, errors.New("connection refused")
-			} else if tries == 2 {
+			case 2:
 				return doubted, nil
+			default:
+				return trusted, nil
 			}
-			return trusted, nil
 		})
 		if got != trusted {
 			t.Errorf("got %+v", got)

@@ -20,7 +20,7 @@ type Operator struct {
 	records  *records
 	inbox    *inbox
 	sampler  *sampler
-	kills    *podWatcher
+	pods     *podWatcher
 	seeder   *seeder
 	mover    *mover
 	statuses *statusWriter
@@ -34,7 +34,7 @@ func New(options Options, ports Ports) *Operator {
 	o.Usage = nil // the seeder lets go of each history once it is in a record
 	o.records = newRecords(&o.Ports, options.Log)
 	o.sampler = &sampler{ports: &o.Ports, records: o.records, interval: options.Interval, log: options.Log}
-	o.kills = &podWatcher{ports: &o.Ports, records: o.records, inbox: o.inbox, log: options.Log}
+	o.pods = &podWatcher{ports: &o.Ports, records: o.records, inbox: o.inbox, log: options.Log}
 	o.seeder = newSeeder(ports.Lookup, options.Usage, options.Log)
 	o.mover = &mover{ports: &o.Ports, options: &o.Options, events: o.events}
 	o.statuses = &statusWriter{ports: &o.Ports, recommender: options.RecommenderName, log: options.Log}

@@ -32,7 +32,7 @@ func (o *Operator) reconcile(ctx context.Context, namespace string, now time.Tim
 	found := &census{holds: map[plan.Reason]int{}}
 	for b := range o.batches(namespace) {
 		// After the listing, so that no pod is planned for before its OOM kill is known.
-		o.kills.learn(ctx, now)
+		o.pods.learn(ctx, now)
 		results, writers := make([]result, 0, len(b.workloads)), newWriters(o.ParallelWrites)
 		for _, w := range b.workloads {
 			if ctx.Err() == nil {

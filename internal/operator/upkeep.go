@@ -82,7 +82,7 @@ func (rs *records) tidy(ctx context.Context, now time.Time) {
 	for _, e := range due[forget] {
 		rs.forget(e)
 	}
-	saves := append(due[save], due[saveEarly][:min(len(due[saveEarly]), earlySaves)]...)
+	saves := slices.Concat(due[save], due[saveEarly][:min(len(due[saveEarly]), earlySaves)])
 	for _, err := range []error{
 		rs.forEach(ctx, due[drop], rs.drop),
 		rs.forEach(ctx, saves, func(ctx context.Context, e *entry) error { return rs.save(ctx, e, e.Plan) }),

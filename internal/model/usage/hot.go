@@ -2,7 +2,7 @@ package usage
 
 import (
 	"math"
-	"math/rand/v2"
+	"math/rand/v2" //nolint:depguard // seeded from the history, so it always draws the same
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
