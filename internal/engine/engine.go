@@ -41,10 +41,10 @@ func Evaluate(s *Snapshot, r *record.Record, now time.Time) *Outcome {
 	case s.Cluster.ClockSkew != nil:
 		o.NoMetrics = s.Cluster.ClockSkew
 		o.Holds.Add(s.Cluster.ClockSkew)
-	case !s.Moves.Unseen:
+	case !s.Moves.NotYetVisible:
 		o.decide(s, now)
 	}
-	o.Next.Plan, w.MayMissRise = w.State, o.NoMetrics != nil
+	o.Next.Plan, w.UsageMissing = w.State, o.NoMetrics != nil
 	return o
 }
 

@@ -110,7 +110,7 @@ func TestWhatKeepsAPlanFromBeingMade(t *testing.T) {
 		"--recommend-only": {func(s *Snapshot) { s.Settings.RecommendOnly = true }, 0, plan.RecommendOnly},
 		"a wrong clock":    {func(s *Snapshot) { s.Cluster.ClockSkew = &plan.Hold{Reason: plan.ClockSkew} }, 0, plan.ClockSkew},
 		"no usage":         {func(s *Snapshot) { s.Usage.Missing = &plan.Hold{Reason: plan.MetricsUnavailable} }, 0, plan.MetricsUnavailable},
-		"a view that lags": {func(s *Snapshot) { s.Moves.Unseen = true }, 0, ""},
+		"a view that lags": {func(s *Snapshot) { s.Moves.NotYetVisible = true }, 0, ""},
 	} {
 		s, snapshot := inPlace(snugv1.StrategySteady, 1)
 		tc.change(snapshot)

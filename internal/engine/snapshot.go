@@ -77,8 +77,8 @@ type Usage struct {
 // Moves is what the operator knows of its last moves, and has found out for its next.
 type Moves struct {
 	Failed []plan.Failure
-	// Unseen is true while the pods have yet to show the last moves. Nothing is planned then, or a move could be repeated on another pod.
-	Unseen bool
+	// NotYetVisible is true while the pods have yet to show the last moves. Nothing is planned then, or a move could be repeated on another pod.
+	NotYetVisible bool
 	// NoDisruption says why no pod may be evicted or restarted.
 	NoDisruption *plan.Hold
 	// Templates answers Outcome.NeedsTemplates, by revision.

@@ -26,6 +26,8 @@ func (s *Store) List(ctx context.Context) (map[string]*Stored, error) { return s
 
 // Get reads a record, and returns nil if there is none.
 func (s *Store) Get(ctx context.Context, key workload.Key) (*Stored, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
 	name := record.Name(key)
 	found, err := s.view.readRecords(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
 	return found[name], err

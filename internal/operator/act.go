@@ -155,8 +155,9 @@ func (m *mover) confirmResizes(r result, e *entry) {
 	}
 	pending := map[types.UID]sentResize{}
 	for _, pod := range r.Pods {
-		switch resize, sent := e.resizes[pod.UID]; {
-		case !sent:
+		resize, sent := e.resizes[pod.UID]
+		switch _, exists := m.ports.Cluster.Pod(r.Namespace, pod.Name); {
+		case !sent || !exists:
 		case pod.Resizing() || m.lags(r.Namespace, pod, resize):
 			pending[pod.UID] = resize
 		default:

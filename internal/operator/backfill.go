@@ -22,7 +22,7 @@ func (r *replica) startBackfill(ctx context.Context, o *Operator) <-chan *source
 	}
 	now := r.Clock.Now()
 	request := prometheus.Request{From: now.Add(-usage.HoursKept * time.Hour), To: now}
-	request.Namespaces = o.records.namespacesInDoubt()
+	request.Namespaces = o.records.namespacesShortOfHistory()
 	if len(request.Namespaces) == 0 {
 		return nil
 	}
@@ -74,8 +74,8 @@ func (o *Options) readTrusted(ctx context.Context, read func() (*source.Result, 
 	}
 }
 
-// namespacesInDoubt lists those that have a workload with too little history to shrink by.
-func (rs *records) namespacesInDoubt() []string {
+// namespacesShortOfHistory lists those that have a workload with too little history to shrink by.
+func (rs *records) namespacesShortOfHistory() []string {
 	namespaces := map[string]bool{}
 	for _, e := range rs.all() {
 		if !e.Confident() && e.GoneSince.IsZero() {

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/snug-k8s/snug/internal/model/usage"
+
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/snug-k8s/snug/internal/engine"
@@ -18,16 +20,17 @@ import (
 
 // entry is a workload's record, with what only the leader knows of it.
 type entry struct {
-	// mu guards what a Tick shares with the sampler. It is never held while a move goes out.
+	// mu guards the three fields that the sampler shares with a Tick, and is never held during a call to the API server.
+	// Only a Tick changes the Record's Decisions, so it reads them without the lock.
 	mu sync.Mutex
 	*record.Record
 	sampled sampled
-	// unsaved changes wait until due.
+	// unsaved is true while there are changes that can wait for their turn.
 	unsaved bool
 
-	// version is the stored record's resourceVersion, and planned a digest of its plan.
-	version string
-	planned [sha256.Size]byte
+	// version is the stored record's resourceVersion, and storedPlan a digest of its plan.
+	version    string
+	storedPlan [sha256.Size]byte
 	// unusable says why the stored record must be left alone.
 	unusable error
 	// urgent changes are saved in this Tick.
@@ -71,7 +74,7 @@ func (e *entry) takeRecommendations(next record.Decisions, bound bool) {
 // mustSave is true while there is something that must not be lost: an OOM kill, seeded history, or a plan that matters to a pod.
 func (e *entry) mustSave(outcome *engine.Outcome) bool {
 	matters := len(outcome.Moves) > 0 || outcome.Next.Plan.Applied != nil || e.Plan.Applied != nil
-	return e.unusable != nil || e.urgent && e.storable() || matters && digest(&outcome.Next.Plan) != e.planned
+	return e.unusable != nil || e.urgent && e.storable() || matters && digest(&outcome.Next.Plan) != e.storedPlan
 }
 
 func digest(state *plan.State) [sha256.Size]byte {
@@ -81,18 +84,37 @@ func digest(state *plan.State) [sha256.Size]byte {
 
 func (e *entry) storable() bool { return !e.disposable || e.version != "" }
 
-// The methods from here on need the lock.
+func (e *entry) worthSaving() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.unsaved && e.storable() && e.unusable == nil
+}
 
-func (e *entry) worthSaving() bool { return e.unsaved && e.storable() && e.unusable == nil }
+func (e *entry) change(apply func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	apply()
+}
 
-// adopt goes on from a record that someone else wrote. Its decisions stand, and what only this entry has learnt is kept.
+// toSave copies the record, so that samples can go on while it is written.
+func (e *entry) toSave(now time.Time) *record.Record {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.Prune(now.Add(-usage.HoursKept * time.Hour))
+	e.unsaved = false
+	return e.Clone()
+}
+
+// adopt goes on from a record that someone else wrote. Its decisions stand, and only the usage that this entry has learnt is kept.
 func (e *entry) adopt(stored *kube.Stored) {
 	e.unusable = stored.Err
 	if stored.Err != nil {
 		return
 	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	own := e.Histories
-	e.Record, e.version, e.planned = stored.Record, stored.ResourceVersion, digest(&stored.Record.Plan)
+	e.Record, e.version, e.storedPlan, e.failed = stored.Record, stored.ResourceVersion, digest(&stored.Record.Plan), nil
 	for container, history := range own {
 		e.History(container).Merge(history)
 	}
@@ -100,8 +122,16 @@ func (e *entry) adopt(stored *kube.Stored) {
 
 // span is the time from the workload's first sample to its last.
 func (e *entry) span() (longest time.Duration) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	for _, history := range e.Histories {
 		longest = max(longest, history.Last().Sub(history.First()))
 	}
 	return longest
+}
+
+func (e *entry) hasHistory() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return len(e.Histories) > 0
 }

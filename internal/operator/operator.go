@@ -46,9 +46,8 @@ func (o *Operator) Start(ctx context.Context) error {
 	if err := o.records.load(ctx); err != nil {
 		return err
 	}
-	now := o.Time.Now()
-	o.mover.started = now
-	o.sampler.restart(now)
+	o.mover.started = o.Time.Now()
+	o.sampler.restart()
 	return nil
 }
 
@@ -62,14 +61,18 @@ func (o *Operator) PodChanged(before, after *kube.Pod) { o.inbox.podChanged(befo
 // Wake has the next Tick look at a namespace, or at all, even if no sample is due.
 func (o *Operator) Wake(namespace string) { o.inbox.wake(namespace) }
 
-// Sample adds the present usage to every history, unless that has been done in this interval. Each Tick does so first.
-// Called on a timer too, it keeps samples on time while a Tick waits for its moves to go out.
-func (o *Operator) Sample(ctx context.Context, now time.Time) { o.sampler.sampleIfDue(ctx, now) }
+// Sample adds the present usage to every history, unless a Tick has just done so. Called once an
+// interval, it keeps samples on time while a Tick waits for its moves to go out.
+func (o *Operator) Sample(ctx context.Context, now time.Time) {
+	o.sampler.sampleAfter(ctx, o.Interval/2, now)
+}
 
 // Tick does what is due, and returns when that is done: it samples, evaluates, stores, acts and reports.
 // After a new sample that is for every workload, and otherwise for the namespaces that were woken.
 func (o *Operator) Tick(ctx context.Context, now time.Time) {
-	o.Sample(ctx, now)
+	// A kill that came before a first sample is answered from the request.
+	o.pods.learn(ctx, now)
+	o.sampler.sampleAfter(ctx, o.Interval, now)
 	woken := o.inbox.takeNamespaces()
 	sample, isNew := o.sampler.takeNew()
 	if !isNew {
@@ -82,8 +85,8 @@ func (o *Operator) Tick(ctx context.Context, now time.Time) {
 	if ctx.Err() != nil {
 		return
 	}
-	if o.Time.Skew(now) == nil {
-		o.records.tidy(ctx, now)
+	if o.Time.Skew() == nil {
+		o.records.tidy(ctx, o.Time.Now())
 	}
 	o.HPAs.ForgetRefusals(now)
 	o.Metrics.cycleEnded(found, sample.at, o.Time.Now())

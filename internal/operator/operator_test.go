@@ -149,6 +149,20 @@ func TestATickWithNothingDueDoesNothing(t *testing.T) {
 	}
 }
 
+func TestASlowTickIsNoSignOfAWrongClock(t *testing.T) {
+	u, o := newUndersized(t)
+	o.Time.Heard(u.clock.Now())
+	u.resize = func() error {
+		o.Sample(t.Context(), u.clock.Now().Add(time.Minute))
+		u.clock.Step(time.Hour)
+		return nil
+	}
+	o.Tick(t.Context(), u.clock.Now())
+	if got := strings.Join(u.calls, " "); got != "save resize save" {
+		t.Errorf("the calls were %s, with no save of the samples that came due", got)
+	}
+}
+
 func TestTheOperatorGoesByTheServersClock(t *testing.T) {
 	server := time.Unix(1e9, 0)
 	for ahead, want := range map[time.Duration]struct {
@@ -157,7 +171,7 @@ func TestTheOperatorGoesByTheServersClock(t *testing.T) {
 	}{time.Second: {off: time.Second}, time.Minute: {}, -4 * time.Minute: {}, time.Hour: {time.Hour, true}, -6 * time.Minute: {-6 * time.Minute, true}} {
 		c := &ServerClock{Own: clocktesting.NewFakeClock(server.Add(ahead))}
 		c.Heard(server)
-		if off, held := c.Now().Sub(server), c.Skew(c.Now()) != nil; off != want.off || held != want.held {
+		if off, held := c.Now().Sub(server), c.Skew() != nil; off != want.off || held != want.held {
 			t.Errorf("%s ahead: off by %s, held: %t", ahead, off, held)
 		}
 	}

@@ -20,7 +20,7 @@ type result struct {
 
 // reconcile evaluates the workloads of a namespace, or of all, carries out what comes of it, and reports.
 func (o *Operator) reconcile(ctx context.Context, namespace string, now time.Time) *census {
-	skew := o.Time.Skew(now)
+	skew := o.Time.Skew()
 	if skew != nil && !o.skewed {
 		o.Log.Error(nil, skew.Message, "reason", string(skew.Reason))
 	}
@@ -68,12 +68,12 @@ func (o *Operator) size(ctx context.Context, w *kube.Workload, skew *plan.Hold, 
 	}
 	snapshot := o.Cluster.Snapshot(w)
 	snapshot.Settings, snapshot.Cluster.ClockSkew = o.settings(), skew
-	snapshot.Moves = engine.Moves{Failed: e.failed, Unseen: o.mover.awaitsView(w, e)}
+	snapshot.Moves = engine.Moves{Failed: e.failed, NotYetVisible: o.mover.awaitsView(w, e)}
 	r := result{w, o.evaluate(ctx, w, e, snapshot, now)}
 	o.mover.confirmResizes(r, e)
 
-	switch planned := skew == nil && !snapshot.Moves.Unseen; {
-	case !planned:
+	switch {
+	case skew != nil || snapshot.Moves.NotYetVisible:
 		// Nothing was decided that a pod depends on. Failed moves wait for the next plan.
 		e.takeRecommendations(r.Next, len(w.Bindings) > 0)
 		if skew == nil {

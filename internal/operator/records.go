@@ -15,21 +15,21 @@ import (
 	"github.com/snug-k8s/snug/internal/engine/plan"
 	"github.com/snug-k8s/snug/internal/engine/record"
 	"github.com/snug-k8s/snug/internal/kube"
-	"github.com/snug-k8s/snug/internal/model/usage"
 	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
-// loadTimeout ends a read that hangs before the liveness probe would.
-const loadTimeout = stuckAfter - time.Minute
+// readTimeout ends a read that hangs before the liveness probe would.
+const readTimeout = stuckAfter - time.Minute
 
 // records holds every workload's entry, and keeps the Store in step with them.
 type records struct {
 	ports *Ports
 	log   logr.Logger
-	pass  uint64
 
 	mu      sync.Mutex
 	entries map[workload.Key]*entry
+	// pass counts the looks at the cluster. Only a Tick changes it.
+	pass uint64
 }
 
 func newRecords(ports *Ports, log logr.Logger) *records {
@@ -42,7 +42,7 @@ func (rs *records) entry(key workload.Key) *entry {
 	defer rs.mu.Unlock()
 	e := rs.entries[key]
 	if e == nil {
-		e = &entry{Record: record.New(key), saved: rs.ports.Time.Now(), phase: phaseOf(key), disposable: true}
+		e = &entry{Record: record.New(key), saved: rs.ports.Time.Now(), phase: phaseOf(key), disposable: true, lastPass: rs.pass}
 		rs.entries[key] = e
 	}
 	return e
@@ -61,7 +61,7 @@ func (rs *records) forget(e *entry) {
 }
 
 func (rs *records) load(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	all, err := rs.ports.Store.List(ctx)
 	for _, stored := range all {
@@ -70,11 +70,9 @@ func (rs *records) load(ctx context.Context) error {
 			continue
 		}
 		e := rs.entry(stored.Record.Key)
-		e.mu.Lock()
 		if e.version != stored.ResourceVersion {
 			e.adopt(stored)
 		}
-		e.mu.Unlock()
 	}
 	return err
 }
@@ -82,8 +80,6 @@ func (rs *records) load(ctx context.Context) error {
 // open returns a workload's entry, having checked whether a person broke, repaired or deleted its record.
 func (rs *records) open(ctx context.Context, key workload.Key) *entry {
 	e := rs.entry(key)
-	e.mu.Lock()
-	defer e.mu.Unlock()
 	switch stored, exists := rs.ports.Cluster.Stored(key); {
 	case exists && stored.Err != nil:
 		e.unusable = stored.Err
@@ -102,21 +98,20 @@ func (rs *records) open(ctx context.Context, key workload.Key) *entry {
 // commit makes an outcome's decisions the entry's, and first stores them if they must not be lost.
 func (rs *records) commit(ctx context.Context, e *entry, r result) error {
 	e.takeRecommendations(r.Next, len(r.Bindings) > 0)
-	e.mu.Lock()
-	defer e.mu.Unlock()
 	if e.mustSave(r.Outcome) {
 		if err := rs.save(ctx, e, r.Next.Plan); err != nil {
 			return err
 		}
 	}
-	e.Plan, e.failed = r.Next.Plan, nil
+	e.change(func() { e.Plan = r.Next.Plan })
+	e.failed = nil
 	if e.Plan.Step == nil {
 		e.died = nil
 	}
 	return nil
 }
 
-// reload adopts the stored record, if there is one. The error says why it can't be used. It needs the entry's lock.
+// reload adopts the stored record, if there is one. The error says why it can't be used.
 func (rs *records) reload(ctx context.Context, e *entry) error {
 	stored, err := rs.ports.Store.Get(ctx, e.Key)
 	if stored == nil {
@@ -126,16 +121,18 @@ func (rs *records) reload(ctx context.Context, e *entry) error {
 	return stored.Err
 }
 
-// save writes an entry with this plan, and needs its lock. The write fails if anyone else wrote since the record
+// save writes an entry with this plan. The write fails if anyone else wrote since the record
 // was read, so a deposed leader can't act on it. The entry then has that writer's Record in place of its own.
 func (rs *records) save(ctx context.Context, e *entry, state plan.State) error {
 	if e.unusable != nil {
 		return e.unusable
 	}
-	next := *e.Record
+	next := e.toSave(rs.ports.Time.Now())
 	next.Plan = state
-	next.Prune(rs.ports.Time.Now().Add(-usage.HoursKept * time.Hour))
-	version, err := rs.ports.Store.Save(ctx, &next, e.version)
+	version, err := rs.ports.Store.Save(ctx, next, e.version)
+	if err != nil {
+		e.change(func() { e.unsaved = true })
+	}
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 		// Where the reload fails, the version stays behind, and the next save loses too.
 		return cmp.Or(rs.reload(ctx, e), fmt.Errorf("something else wrote WorkloadRecord %s; with several replicas, use --leader-elect", record.Name(e.Key)))
@@ -143,8 +140,8 @@ func (rs *records) save(ctx context.Context, e *entry, state plan.State) error {
 	if err != nil {
 		return fmt.Errorf("storing WorkloadRecord %s: %w", record.Name(e.Key), err)
 	}
-	e.version, e.planned = version, digest(&state)
-	e.unsaved, e.urgent, e.outdated, e.saved = false, false, false, rs.ports.Time.Now()
+	e.version, e.storedPlan = version, digest(&state)
+	e.urgent, e.outdated, e.saved = false, false, rs.ports.Time.Now()
 	return nil
 }
 
@@ -159,12 +156,14 @@ func (rs *records) disruptions(now time.Time) (count int) {
 	return count
 }
 
-func (rs *records) startPass() { rs.pass++ }
+func (rs *records) startPass() {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	rs.pass++
+}
 
 // seen notes that a workload is there.
 func (rs *records) seen(e *entry, w *kube.Workload, now time.Time) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
 	e.lastPass, e.periodic, e.disposable = rs.pass, w.Periodic, disposable(w, e.span(), now)
 }
 
@@ -172,10 +171,8 @@ func (rs *records) seen(e *entry, w *kube.Workload, now time.Time) {
 func (rs *records) markGone(now time.Time) {
 	for _, e := range rs.all() {
 		if e.lastPass != rs.pass && e.GoneSince.IsZero() {
-			e.mu.Lock()
-			e.GoneSince, e.unsaved = now, true
+			e.change(func() { e.GoneSince, e.unsaved = now, true })
 			e.disposable = e.disposable || e.span() < briefLife
-			e.mu.Unlock()
 		}
 	}
 }

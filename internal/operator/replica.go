@@ -2,6 +2,7 @@ package operator
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"runtime/debug"
@@ -102,12 +103,12 @@ func (r *replica) lead(ctx context.Context) error {
 		config.Wrap(lease.Fence)
 		inTurn = lease.WhileHeld
 	}
-	config.Wrap(r.health.beatOnCalls)
 	// The last saves, and their events, outlive the context.
 	connected, disconnect := context.WithCancel(context.WithoutCancel(ctx))
 	defer disconnect()
-	ports, api, err := r.connect(connected, config)
-	if err != nil {
+	ports, portsErr := r.connect(connected, config)
+	api, err := kube.NewClient(config)
+	if err := errors.Join(portsErr, err); err != nil {
 		return err
 	}
 	operator := New(r.Options, ports)

@@ -27,10 +27,7 @@ type sampler struct {
 	failure atomic.Pointer[plan.Hold]
 
 	// mu is held while a sample is taken, so that a Tick starts from a whole one.
-	mu      sync.Mutex
-	started time.Time
-	// slot is the interval of the last sample, counted from started.
-	slot  *int64
+	mu    sync.Mutex
 	last  sample
 	isNew bool
 }
@@ -45,8 +42,8 @@ type sample struct {
 
 // sampled is what a workload's samples tell beside its histories.
 type sampled struct {
-	// unseen is a running container that the last reading lacked.
-	unseen string
+	// missingContainer is a running container that the last reading lacked.
+	missingContainer string
 	// memoryByPod is kept only while a raise is in doubt.
 	memoryByPod map[string]int64
 	// perRun counts the samples of a Job's containers, and lastJob is the last one that ended.
@@ -54,10 +51,10 @@ type sampled struct {
 	lastJob types.UID
 }
 
-func (s *sampler) restart(now time.Time) {
+func (s *sampler) restart() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.started, s.slot = now, nil
+	s.last = sample{}
 }
 
 // takeNew returns the last sample, and whether it is new since the last call.
@@ -70,11 +67,11 @@ func (s *sampler) takeNew() (_ sample, isNew bool) {
 
 func (s *sampler) outage() *plan.Hold { return s.failure.Load() }
 
-func (s *sampler) sampleIfDue(ctx context.Context, now time.Time) {
+// sampleAfter does nothing if the last sample is younger than a gap.
+func (s *sampler) sampleAfter(ctx context.Context, gap time.Duration, now time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	slot := int64(now.Sub(s.started) / s.interval)
-	if s.slot != nil && *s.slot == slot {
+	if now.Sub(s.last.at).Abs() < gap {
 		return
 	}
 	readings, err := s.ports.ReadUsage(ctx)
@@ -90,9 +87,9 @@ func (s *sampler) sampleIfDue(ctx context.Context, now time.Time) {
 			cmp.Or(apierrors.ReasonForError(err), "no usable answer")))
 		s.log.Error(err, "The metrics API failed; nothing shrinks until it is back")
 	}
-	s.slot, s.last, s.isNew = &slot, sample{at: now, metricsUp: err == nil}, true
+	s.last, s.isNew = sample{at: now, metricsUp: err == nil}, true
 
-	learns := err == nil && s.ports.Time.Skew(now) == nil
+	learns := err == nil && s.ports.Time.Skew() == nil
 	for _, namespace := range s.ports.Cluster.Namespaces() {
 		workloads, _ := s.ports.Cluster.Workloads(namespace)
 		for _, w := range workloads {
@@ -123,9 +120,9 @@ func (e *entry) addSamples(w *kube.Workload, used source.Usage) {
 		e.unsaved = true
 	}
 	used.AddTo(e.History)
-	e.sampled.unseen = ""
+	e.sampled.missingContainer = ""
 	if !w.Periodic {
-		e.sampled.unseen = unseenContainer(w.Pods, used)
+		e.sampled.missingContainer = unseenContainer(w.Pods, used)
 	}
 }
 
@@ -152,8 +149,8 @@ func unseenContainer(pods []*workload.Pod, used source.Usage) string {
 
 // missing says why a workload's usage is not current.
 func (s *sampled) missing(outage *plan.Hold) *plan.Hold {
-	if outage == nil && s.unseen != "" {
-		return plan.Holdf(plan.MetricsUnavailable, "nothing shrinks while the metrics API has no current usage for container %s", s.unseen)
+	if outage == nil && s.missingContainer != "" {
+		return plan.Holdf(plan.MetricsUnavailable, "nothing shrinks while the metrics API has no current usage for container %s", s.missingContainer)
 	}
 	return outage
 }

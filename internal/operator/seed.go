@@ -56,10 +56,7 @@ func (s *seeder) seed(ctx context.Context, w *kube.Workload, e *entry, now time.
 		found, e.checkpointsRead = append(found, fromVPAs...), len(fromVPAs) > 0
 	}
 	for _, past := range found {
-		e.mu.Lock()
-		backfilled := past.AddTo(e.History)
-		e.mu.Unlock()
-		e.urgent = e.urgent || backfilled
+		e.change(func() { e.urgent = past.AddTo(e.History) || e.urgent })
 	}
 }
 

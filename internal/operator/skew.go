@@ -40,9 +40,9 @@ func (c *ServerClock) Now() time.Time {
 	return now
 }
 
-// Skew returns a hold if a time is too far from the API server's.
-func (c *ServerClock) Skew(now time.Time) *plan.Hold {
-	if c.ahead(now).Abs() <= maxSkew {
+// Skew returns a hold while this machine's clock is too far from the API server's.
+func (c *ServerClock) Skew() *plan.Hold {
+	if c.ahead(c.Own.Now()).Abs() <= maxSkew {
 		return nil
 	}
 	return plan.Holdf(plan.ClockSkew, "no running pod changes while snug's clock and the API server's are over %.0f minutes apart: check the time on their nodes", maxSkew.Minutes())

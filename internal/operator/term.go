@@ -2,12 +2,18 @@ package operator
 
 import (
 	"context"
+	"runtime/debug"
 	"sync"
 	"time"
+
+	"golang.org/x/time/rate"
 )
 
 // flushTimeout is what the chart's grace period leaves for the last saves. 150,000 pods' take under a minute.
 const flushTimeout = 4 * time.Minute
+
+// releaseEvery is just under the default --interval. Each release costs a garbage collection.
+const releaseEvery = 50 * time.Second
 
 // leadTerm calls Tick each interval, and sooner when something urgent happens, until the term ends.
 func (r *replica) leadTerm(ctx context.Context, o *Operator) error {
@@ -41,6 +47,7 @@ func (r *replica) leadTerm(ctx context.Context, o *Operator) error {
 
 	o.Tick(ctx, o.Time.Now())
 	backfill := r.startBackfill(ctx, o)
+	release := rate.Sometimes{Interval: releaseEvery}
 	for {
 		r.health.beat()
 		select {
@@ -55,6 +62,8 @@ func (r *replica) leadTerm(ctx context.Context, o *Operator) error {
 			<-r.Clock.After(min(r.Interval/4, time.Second))
 		}
 		o.Tick(ctx, o.Time.Now())
+		// Until the next Tick the leader idles, and needn't hold on to this one's garbage.
+		release.Do(debug.FreeOSMemory)
 	}
 }
 

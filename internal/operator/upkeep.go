@@ -53,12 +53,10 @@ const (
 )
 
 func (rs *records) choreFor(e *entry, period time.Duration, now time.Time) chore {
-	e.mu.Lock()
-	defer e.mu.Unlock()
 	gone := !e.GoneSince.IsZero()
 	expired := gone && now.Sub(e.GoneSince) >= e.afterlife(rs.ports.Cluster.Targeted(e.Key.Ref))
 	switch {
-	case gone && e.unusable != nil, e.version == "" && (expired || gone && len(e.Histories) == 0):
+	case gone && e.unusable != nil, e.version == "" && (expired || gone && !e.hasHistory()):
 		return forget
 	case expired:
 		return drop
@@ -93,14 +91,12 @@ func (rs *records) tidy(ctx context.Context, now time.Time) {
 	}
 }
 
-// forEach makes a write for each entry, in a fixed order and under its lock. It returns the first error.
+// forEach makes a write for each entry, in a fixed order. It returns the first error.
 func (rs *records) forEach(ctx context.Context, entries []*entry, write func(context.Context, *entry) error) error {
 	slices.SortFunc(entries, func(a, b *entry) int { return a.Key.Compare(b.Key.Ref) })
 	writers := newWriters(rs.ports.ParallelWrites)
 	for _, e := range entries {
 		writers.start(func() error {
-			e.mu.Lock()
-			defer e.mu.Unlock()
 			if err := ctx.Err(); err != nil {
 				return err
 			}
@@ -119,8 +115,11 @@ func (rs *records) drop(ctx context.Context, e *entry) error {
 	if err != nil {
 		return fmt.Errorf("deleting WorkloadRecord %s: %w", record.Name(e.Key), err)
 	}
-	clear(e.Histories)
-	e.Decisions, e.version = record.Decisions{GoneSince: e.GoneSince}, ""
+	e.change(func() {
+		clear(e.Histories)
+		e.Decisions = record.Decisions{GoneSince: e.GoneSince}
+	})
+	e.version = ""
 	return nil
 }
 

@@ -21,13 +21,16 @@ import (
 const parallelWrites = 8
 
 // connect makes the Ports of a real cluster. Events are sent until the context ends.
-func (r *replica) connect(ctx context.Context, config *rest.Config) (Ports, *kube.Client, error) {
-	api, clientErr := kube.NewClient(config)
+func (r *replica) connect(ctx context.Context, config *rest.Config) (Ports, error) {
+	// Only a Tick's calls show that it is alive. Samples and events go on without it.
+	ticking := rest.CopyConfig(config)
+	ticking.Wrap(r.health.beatOnCalls)
+	api, clientErr := kube.NewClient(ticking)
 	metrics, metricsErr := metricsapi.New(config)
 	core, coreErr := corev1client.NewForConfig(config)
 	resourcesField, tableErr := manifest.ResourcesField()
 	if err := errors.Join(clientErr, metricsErr, coreErr, tableErr); err != nil {
-		return Ports{}, nil, err
+		return Ports{}, err
 	}
 	// The default filter would let a workload's resizes crowd out its warnings.
 	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{
@@ -41,6 +44,8 @@ func (r *replica) connect(ctx context.Context, config *rest.Config) (Ports, *kub
 	ports := Ports{
 		Cluster: r.view, Lookup: api, Store: kube.NewStore(r.view, api), Actuator: api, Events: events,
 		ReadUsage: func(ctx context.Context) (Readings, error) {
+			ctx, cancel := context.WithTimeout(ctx, readTimeout)
+			defer cancel()
 			return metrics.Read(ctx, metricsapi.Extent(r.view.Extent()))
 		},
 		ProbeWebhook: r.hook.Probe, Time: r.serverClock, ResourcesField: resourcesField,
@@ -50,5 +55,5 @@ func (r *replica) connect(ctx context.Context, config *rest.Config) (Ports, *kub
 	if !r.DryRun && !r.RecommendOnly && r.RecommenderName == policy.DefaultRecommender {
 		ports.VPAs = &goldilocks.Generator{Settings: r.Goldilocks, View: r.view, Client: api, Events: events, Log: r.Log}
 	}
-	return ports, api, nil
+	return ports, nil
 }

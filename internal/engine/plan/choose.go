@@ -52,7 +52,7 @@ func (p *planner) chooseWay(pod *workload.Pod, targets Targets, onlyRaise bool) 
 		return missed
 	}
 
-	protection := cmp.Or(p.onlyFollows(pod, anew, onlyRaise), p.protection(pod), p.wrongWay(pod, anew))
+	protection := cmp.Or(p.onlyFollows(pod, anew, onlyRaise), p.protection(pod), p.evictionRequirementsHold(pod, anew))
 	mustGo := false
 	// A pod that can't be spared is resized even under Recreate.
 	if p.Policy.Resizes() || protection != nil && protection.Reason == TooFewPods {

@@ -172,7 +172,7 @@ func TestHolds(t *testing.T) {
 		"too few, on 1.30":   {snugv1.ModeRecreate, func(f *fleet) { f.Policy.MinReplicas, f.Server = 5, plan.Features{} }, plan.ResizeUnsupported},
 		"only upwards": {snugv1.ModeRecreate, func(f *fleet) {
 			f.Policy.Only = []policy.Direction{{Resources: []compute.Resource{compute.CPU}, Up: true}}
-		}, plan.WrongWay},
+		}, plan.EvictionRequirements},
 		"a restart, do not": {snugv1.ModeInPlace, each(func(p *workload.Pod) {
 			p.DoNotDisrupt.Annotation, p.Containers[0].RestartsOn[compute.CPU] = "mark", true
 		}), plan.DoNotDisrupt},

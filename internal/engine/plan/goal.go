@@ -21,8 +21,8 @@ type Workload struct {
 	Constraints Constraints
 	// Scaler is nil without an HPA.
 	Scaler *horizontal.Scaler
-	// MayMissRise is true without current usage. It keeps CPU that follows the day from staying under Steady's.
-	MayMissRise bool
+	// UsageMissing is true without current usage. It keeps CPU that follows the day from staying under Steady's.
+	UsageMissing bool
 }
 
 // Goal is where a container ends up once every step is taken.
@@ -99,7 +99,7 @@ func (s *Workload) recommendation(container string) sizing.Recommendation {
 	switch steady, known := s.Recommendations[container]; {
 	case !known:
 		return sizing.Recommendation{Doubt: "no samples yet"}
-	case !s.follows(container), s.MayMissRise && steady.Following.Request < steady.Request[compute.CPU]:
+	case !s.follows(container), s.UsageMissing && steady.Following.Request < steady.Request[compute.CPU]:
 		return steady
 	default:
 		return steady.Followed()

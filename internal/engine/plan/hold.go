@@ -27,22 +27,22 @@ const (
 
 // Holds that a person chose.
 const (
-	Paused        Reason = "Paused"
-	DryRun        Reason = "DryRun"
-	RecommendOnly Reason = "RecommendOnly"
-	NewPodsOnly   Reason = "NewPodsOnly"
-	DoNotDisrupt  Reason = "DoNotDisrupt"
-	JobRunning    Reason = "JobRunning"
-	TooFewPods    Reason = "TooFewReplicas"
-	WrongWay      Reason = "EvictionRequirements"
-	NotFollowing  Reason = "NotFollowing"
-	PolicyBound   Reason = "PolicyBound"
-	RuntimeNeeds  Reason = "RuntimeNeeds"
-	ZeroLimit     Reason = "ZeroLimit"
-	QoSClass      Reason = "QoSClass"
-	LimitRange    Reason = "LimitRange"
-	PodResources  Reason = "PodLevelResources"
-	ResourceQuota Reason = "ResourceQuota"
+	Paused               Reason = "Paused"
+	DryRun               Reason = "DryRun"
+	RecommendOnly        Reason = "RecommendOnly"
+	NewPodsOnly          Reason = "NewPodsOnly"
+	DoNotDisrupt         Reason = "DoNotDisrupt"
+	JobRunning           Reason = "JobRunning"
+	TooFewPods           Reason = "TooFewReplicas"
+	EvictionRequirements Reason = "EvictionRequirements"
+	NotFollowing         Reason = "NotFollowing"
+	PolicyBound          Reason = "PolicyBound"
+	RuntimeNeeds         Reason = "RuntimeNeeds"
+	ZeroLimit            Reason = "ZeroLimit"
+	QoSClass             Reason = "QoSClass"
+	LimitRange           Reason = "LimitRange"
+	PodResources         Reason = "PodLevelResources"
+	ResourceQuota        Reason = "ResourceQuota"
 )
 
 // Holds that want a person's attention.

@@ -38,14 +38,14 @@ func Observe(state State, seen Observation) (State, []*workload.Pod) {
 		if failure.Refusal != nil {
 			next.refuse(failure.Pod, failure.Sizes, *failure.Refusal, failure.At)
 		}
-		if failure.Way != Resize {
+		if failure.Way != Resize && next.Disruption != nil && next.Disruption.Pod == failure.Pod.UID {
 			next.Disruption = nil
 		}
 	}
 	next.recallOriginals(pods)
 	next.forgetOriginals(pods)
-	next.learnTemplate(pods, seen.Now.Add(seen.FloorFor))
 	maps.DeleteFunc(next.Floors, func(_ string, floor Floor) bool { return !seen.Now.Before(floor.Until) })
+	next.learnTemplate(pods, seen.Now, seen.FloorFor)
 
 	for _, pod := range pods {
 		next.proveRaise(pod, seen.MemoryUse[pod.Name])

@@ -23,12 +23,12 @@ func (p *planner) protection(pod *workload.Pod) *Hold {
 	}
 }
 
-// wrongWay protects a pod from a disruption that a VPA's evictionRequirements rule out.
-func (p *planner) wrongWay(pod *workload.Pod, anew []compute.Size) *Hold {
+// evictionRequirementsHold protects a pod from a disruption that a VPA's evictionRequirements rule out.
+func (p *planner) evictionRequirementsHold(pod *workload.Pod, anew []compute.Size) *Hold {
 	if meets(p.Policy.Only, actualSizes(pod), anew) {
 		return nil
 	}
-	return Holdf(WrongWay, "the change doesn't meet the eviction requirements")
+	return Holdf(EvictionRequirements, "the change doesn't meet the eviction requirements")
 }
 
 // meets reports whether some container's change goes every required way.

@@ -13,7 +13,7 @@ import (
 //
 // The template is read from pods, not from their owner: that works for any kind, needs no access
 // to it, and includes defaults and injected sidecars.
-func (s *State) learnTemplate(pods []*workload.Pod, floorUntil time.Time) {
+func (s *State) learnTemplate(pods []*workload.Pod, now time.Time, floorFor time.Duration) {
 	if len(pods) == 0 {
 		return
 	}
@@ -27,18 +27,11 @@ func (s *State) learnTemplate(pods []*workload.Pod, floorUntil time.Time) {
 	}
 	for _, c := range newest.Containers {
 		next.Containers = append(next.Containers, TemplateContainer{c.Name, c.Role, c.Original})
-		if raised := s.Template.raisedIn(newest, &c); newest.OriginalKnown && raised != (compute.Amounts{}) {
-			put(&s.Floors, c.Name, Floor{raised.Max(s.Floors[c.Name].Request), later(floorUntil, s.Floors[c.Name].Until)})
+		if raised := s.Template.raisedIn(newest, &c); floorFor > 0 && newest.OriginalKnown && raised != (compute.Amounts{}) {
+			put(&s.Floors, c.Name, Floor{raised.Max(s.Floors[c.Name].Request), now.Add(floorFor)})
 		}
 	}
 	s.Template = next
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }
 
 // Newest returns the pod that was made last.

@@ -77,6 +77,15 @@ func (r *Record) History(container string) *usage.History {
 	return r.Histories[container]
 }
 
+// Clone returns a copy with histories of its own. Decisions are never changed in place, so it shares them.
+func (r *Record) Clone() *Record {
+	clone := &Record{Key: r.Key, Decisions: r.Decisions, Histories: make(map[string]*usage.History, len(r.Histories))}
+	for name, history := range r.Histories {
+		clone.Histories[name] = new(*history)
+	}
+	return clone
+}
+
 // Prune drops the containers that left the template and have had no sample since a time.
 func (r *Record) Prune(before time.Time) {
 	template := r.Plan.Template.Containers

@@ -70,7 +70,7 @@ func Run(in Input) []Finding {
 	}
 	for _, a := range c.autoscalers {
 		for _, rule := range []func(*autoscaler){
-			c.targetGroup, c.targetExists, c.targetScales, c.targetOwner, c.selectorOverlap, c.rivals, c.replicaBounds, c.requestBounds,
+			c.targetGroup, c.targetExists, c.targetScales, c.targetOwner, c.selectorOverlap, c.otherAutoscalers, c.replicaBounds, c.requestBounds,
 			c.replicasSet, c.requests, c.memoryUtilization, c.conflict, c.cronJobLabels, c.singleReplica,
 		} {
 			rule(a)

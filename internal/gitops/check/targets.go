@@ -84,8 +84,8 @@ func (c *checker) selectorOverlap(a *autoscaler) {
 	}
 }
 
-// rivals reports each pair once, at the later of the two.
-func (c *checker) rivals(a *autoscaler) {
+// otherAutoscalers reports each pair once, at the later of the two.
+func (c *checker) otherAutoscalers(a *autoscaler) {
 	for _, other := range c.onSamePods(a) {
 		f := Finding{Rule: MultipleAutoscalers, Fix: "keep one of them"}
 		switch {
