@@ -111,9 +111,10 @@ func (w *world) runKubelet(a *app, p *pod) {
 		}
 	}
 	before, _ := p.Status.Marshal() // plain data always encodes
-	var events []*corev1.Event
+	resizing, events := p.Status.ObservedGeneration < p.Generation || p.deferred(), []*corev1.Event(nil)
 	p.cgroups, events = kubelet.Sync(p.Pod, p.cgroups, w.now, func(container string) sandbox.Load { return a.loadOf(p, container, w.tick, w.now) })
 	p.trouble = sandbox.NoTrouble
+	w.killInDoubt = w.killInDoubt || resizing && !p.ready()
 	for _, event := range events {
 		w.podEvents[p.UID] = append(w.podEvents[p.UID], *event)
 	}

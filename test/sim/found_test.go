@@ -33,6 +33,10 @@ func TestScenariosThatOnceFailed(t *testing.T) {
 			app:    with(oversized(snugv1.ModeRecreate, 1, compute.Amounts{0, 800 * mi}), func(a *App) { a.RestartsOnMemory = true }),
 			events: []Event{{Tick: 63, Kind: DeletePod}},
 		},
+		"a memory step behind a CPU step that a pod seems to have taken": {
+			app:    App{Replicas: 1, Shape: Bursty, Limits: Twice, Use: compute.Amounts{700, 400 * mi}, Request: compute.Amounts{2100, 3200 * mi}, Needs: compute.Amounts{0, 800 * mi}, Policy: in(snugv1.ModeInitial)},
+			events: []Event{{Tick: 91, Kind: Deploy, N: 1}},
+		},
 		"late word of a dead canary": {
 			app:    oversized(snugv1.ModeInPlace, 3, compute.Amounts{0, 800 * mi}),
 			events: []Event{{Tick: 12, Kind: LateNews, N: 6}},

@@ -71,8 +71,10 @@ type world struct {
 	// faults are by the number of the write that they hit.
 	faults                                   map[int]Kind
 	metricsDownUntil, fullUntil, skewedUntil int
-	restarting                               bool
-	disruptionsInTick                        int
+	// killInDoubt is true where one update of this tick has both a resize and a kill. Only who saw the pod before can tell which came first.
+	killInDoubt       bool
+	restarting        bool
+	disruptionsInTick int
 }
 
 // process is one run of the operator.
@@ -133,6 +135,7 @@ func newWorld(s Scenario) *world {
 }
 
 func (w *world) runControllers(ctx context.Context) {
+	w.killInDoubt = false
 	for _, a := range w.apps {
 		w.runHPA(a)
 		w.keepReplicas(ctx, a)
@@ -190,7 +193,7 @@ func (w *world) crash() {
 func (w *world) restart(ctx context.Context) {
 	old, now, faults := w.process, w.serverClock.Now(), w.Faults
 	// The old one would learn from each change that it missed, and the new one only sees how things stand.
-	current := !w.view.stale(w.tick)
+	current := !w.view.stale(w.tick) && !w.killInDoubt
 	w.view.relist()
 	old.Sample(old.alive, now)
 	old.Stop(old.alive)

@@ -73,18 +73,26 @@ func (p *planner) followStep() {
 
 // endStep leaves open the part of a step that no running pod could take, for the first new pod that does.
 func (p *planner) endStep() {
-	step, untried := p.State.Step, false
-	rest := &Step{Previous: maps.Clone(p.State.Applied), Started: step.Started, Done: step.Done, Excused: step.Excused}
-	for name, target := range rest.Previous {
+	step := p.State.Step
+	rest := &Step{Previous: p.State.Applied, Started: step.Started, Done: step.Done, Excused: step.Excused}
+	p.State.Step = rest
+	for _, name := range sortedKeys(p.State.Applied) {
 		for _, r := range compute.Resources() {
-			if before, stepped := step.Previous[name]; stepped && before.AtMost[r] != target.AtMost[r] && p.noPodRunsAt(name, r) {
-				target.AtLeast[r], target.AtMost[r], untried = before.AtLeast[r], before.AtMost[r], true
+			proven := rest.Previous
+			before, target := step.Previous[name], proven[name]
+			if before == (Target{}) || before.AtMost[r] == target.AtMost[r] || !p.noPodRunsAt(name, r) {
+				continue
+			}
+			target.AtLeast[r], target.AtMost[r] = before.AtLeast[r], before.AtMost[r]
+			rest.Previous = maps.Clone(proven)
+			rest.Previous[name] = target
+			// A pod that took a part of it would start the watch again, and for ever.
+			if slices.ContainsFunc(p.live, p.tookStep) {
+				rest.Previous = proven
 			}
 		}
-		rest.Previous[name] = target
 	}
-	p.State.Step = rest
-	if !untried || slices.ContainsFunc(p.live, p.tookStep) {
+	if maps.Equal(rest.Previous, p.State.Applied) {
 		p.State.Step = nil
 	}
 }
