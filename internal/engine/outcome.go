@@ -60,15 +60,18 @@ func (o *Outcome) AboveTemplate() string { return o.workload.AboveTemplate() }
 
 // Status is what one of the workload's bindings shows of it. One that lost shows the goals of its own policy.
 func (o *Outcome) Status(binding *policy.Binding) status.Workload {
-	w := o.workload
-	w.Policy = binding.Policy
+	w, won := &o.workload, o.Winner != nil && o.Winner.Origin == binding.Origin && o.Winner.Name == binding.Name
+	if !won {
+		w = new(o.workload)
+		w.Policy = binding.Policy
+	}
 	found := status.Workload{Chain: o.chain, Goals: w.Goals(), Holds: o.Holds, NoMetrics: o.NoMetrics, Advice: o.Next.Advice}
 	for _, pod := range w.Pods {
 		if pod.Live() {
 			found.Replicas++
 		}
 	}
-	if o.Winner != nil && (o.Winner.Origin != binding.Origin || o.Winner.Name != binding.Name) {
+	if o.Winner != nil && !won {
 		found.Holds = plan.Holds{*plan.Holdf(plan.Superseded, "%s also covers it and takes precedence: remove one of the two", o.Winner)}
 	}
 	return found

@@ -40,13 +40,20 @@ func decodeStored(object *unstructured.Unstructured) *Stored {
 	return stored
 }
 
-// storedOf keeps only what the webhook needs, since every replica holds every record.
-func storedOf(object *unstructured.Unstructured) metav1.Object {
-	stored := decodeStored(object)
-	if r := stored.Record; r != nil {
-		stored.Record = &record.Record{Key: r.Key, Decisions: record.Decisions{Plan: r.Plan.ForAdmission()}}
+// forAdmission keeps only what the webhook needs, since every replica holds every record. Most give it nothing, and share one.
+func forAdmission() func(*unstructured.Unstructured) metav1.Object {
+	nothing := &record.Record{}
+	return func(object *unstructured.Unstructured) metav1.Object {
+		stored := decodeStored(object)
+		switch r := stored.Record; {
+		case r == nil:
+		case r.Plan.AdmitsLike(&nothing.Plan):
+			stored.Record = nothing
+		default:
+			stored.Record = &record.Record{Key: r.Key, Decisions: record.Decisions{Plan: r.Plan.ForAdmission()}}
+		}
+		return stored
 	}
-	return stored
 }
 
 // wakeOnLoss has a deleted record written again without waiting for a cycle.

@@ -105,7 +105,7 @@ func (v *View) watchAll(ctx context.Context) (err error) {
 	switches.name, switches.handler = pause.ConfigMap, v.wakeOnChange(metav1.NamespaceAll)
 	autoscalers := v.custom(snugv1.GroupVersion().WithResource("autoscalers"), namespace, autoscalerOf)
 	autoscalers.handler = v.wakeOnSpecChange()
-	records := v.custom(RecordsResource(), state, storedOf)
+	records := v.custom(RecordsResource(), state, forAdmission())
 	records.handler = v.wakeOnLoss()
 	for store, f := range map[*cache.Indexer]feed{
 		&v.nodes:       v.core("nodes", "", &corev1.Node{}, strip(nodeOf)),

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -29,14 +27,9 @@ type replica struct {
 	serverClock *ServerClock
 }
 
-// gcPercent trades CPU, of which a cycle needs little, for memory, which is held all the time.
-const gcPercent = 25
-
 // Run runs the operator until the context ends.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	tuneGC(ctx)
 	r := &replica{Options: options, config: rest.CopyConfig(config), health: newHealth(options), metrics: NewMetrics(), serverClock: &ServerClock{Own: options.Clock}}
 	r.config.QPS, r.config.Burst = 50, 100
 	r.config.Wrap(r.serverClock.listen)

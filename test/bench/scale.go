@@ -125,7 +125,7 @@ func (r *feedRun) watch(ctx context.Context, minutes int, profiles string) error
 	}
 	// The sample's time has whole seconds, and a tick must not come before its minute is over.
 	r.clock.lastTick = time.Unix(int64(r.now.sampled)+1, 0)
-	fmt.Printf("%d pods: the first sample came %.0f s after the start\n\n", r.feed.pods(), time.Since(started).Seconds())
+	fmt.Printf("%d pods: the first sample came %.0f s after the start, at a peak RSS of %.0f MiB\n\n", r.feed.pods(), time.Since(started).Seconds(), r.now.peakMiB)
 	stopProfiling, err := profile(profiles)
 	if err := errors.Join(err, r.awaitMinute(ctx)); err != nil {
 		return err

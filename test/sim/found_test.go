@@ -26,8 +26,11 @@ func TestScenariosThatOnceFailed(t *testing.T) {
 		quirks sandbox.Quirks
 	}{
 		"a canary with an eviction still ahead": {
-			app:    with(oversized(snugv1.ModeInPlace, 2, compute.Amounts{}), func(a *App) { a.Shape, a.Request[compute.Memory] = Leaky, 240*mi }),
-			events: []Event{{Tick: 187, Kind: EditPolicy, Policy: &Policy{Mode: snugv1.ModeInPlaceOrRecreate, MaxUnavailable: 2, Max: compute.Amounts{0, 1200 * mi}}}},
+			app: App{Replicas: 2, Shape: Leaky, Limits: Twice, Use: compute.Amounts{700, 400 * mi}, Request: compute.Amounts{2100, 240 * mi}, Policy: in(snugv1.ModeRecreate)},
+			events: []Event{
+				{Tick: 66, Kind: EditPolicy, Policy: &Policy{Mode: snugv1.ModeInPlace, MaxUnavailable: 2, Min: compute.Amounts{0, 200 * mi}, Max: compute.Amounts{7000, 0}}},
+				{Tick: 187, Kind: EditPolicy, Policy: &Policy{Mode: snugv1.ModeInPlaceOrRecreate, MaxUnavailable: 2, Min: compute.Amounts{350, 0}, Max: compute.Amounts{7000, 1200 * mi}, HPA: true}},
+			},
 		},
 		"a step that the only pod can take a part of": {
 			app:    with(oversized(snugv1.ModeRecreate, 1, compute.Amounts{0, 800 * mi}), func(a *App) { a.RestartsOnMemory = true }),
@@ -46,7 +49,7 @@ func TestScenariosThatOnceFailed(t *testing.T) {
 			events: []Event{{Tick: 92, Kind: Scale, N: 2}},
 		},
 		"a clock that is ahead during a step": {
-			app:    oversized(snugv1.ModeInPlace, 3, compute.Amounts{1000, 0}),
+			app:    oversized(snugv1.ModeInPlace, 1, compute.Amounts{1000, 0}),
 			events: []Event{{Tick: 10, Kind: SkewClock, N: 5}},
 		},
 		"a clock that is ahead during an eviction": {

@@ -106,6 +106,10 @@ func boost(pod *workload.Pod, sized []compute.Size, fitting Fitting) []compute.S
 	return fit.Sizes
 }
 
+func hasBoost(pod *workload.Pod) bool {
+	return slices.ContainsFunc(pod.Containers, func(c workload.Container) bool { return c.AfterBoost != nil })
+}
+
 func unboosted(pod *workload.Pod) []compute.Size {
 	sizes := pod.Sizes()
 	for i, c := range pod.Containers {

@@ -85,6 +85,10 @@ type planner struct {
 
 // Decide plans one pass over a workload. It changes none of its inputs.
 func Decide(w Workload, env Environment) Plan {
+	// Most workloads of a cluster are only watched.
+	if env.Halt == nil && w.Policy.Mode == snugv1.ModeRecommend && w.State.atRest() && !slices.ContainsFunc(w.Pods, hasBoost) {
+		return Plan{State: w.State}
+	}
 	p := &planner{Workload: w, Environment: env, stored: w.State.admission()}
 	p.State, p.shared = w.State.clone(), w.Constraints.shareQuota(w.Pods)
 	p.UsageMissing = p.NoMetrics != nil

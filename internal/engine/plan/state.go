@@ -128,9 +128,6 @@ type Disruption struct {
 
 // ForAdmission keeps only what Admit reads.
 func (s *State) ForAdmission() State {
-	if len(s.Applied) == 0 && s.QuotaShare == nil && s.UnschedulableUntil.IsZero() {
-		return State{}
-	}
 	return State{Applied: s.Applied, Template: s.Template, UnschedulableUntil: s.UnschedulableUntil, UnschedulableFor: s.UnschedulableFor, QuotaShare: s.QuotaShare}
 }
 
@@ -151,6 +148,11 @@ func (s *State) admission() admission {
 
 func (a admission) equal(o admission) bool {
 	return maps.Equal(a.applied, o.applied) && a.unschedulableUntil.Equal(o.unschedulableUntil) && a.unschedulableFor == o.unschedulableFor && ptr.Equal(a.quotaShare, o.quotaShare)
+}
+
+// atRest is true where nothing is left of an earlier plan to follow up.
+func (s *State) atRest() bool {
+	return s.Applied == nil && s.Step == nil && s.Disruption == nil && s.AdmitsSince.IsZero() && len(s.SteadyCPU)+len(s.Refusals)+len(s.Raises) == 0
 }
 
 // clone copies everything that planning changes in place.

@@ -25,12 +25,13 @@ type Pod struct {
 	Job types.UID
 	// Containers holds the init containers, then the rest, in the spec's order.
 	Containers []Container
-	// OriginalKnown is false where the containers' Original is only their present size.
-	OriginalKnown bool
 	// PodLevel is the pod's own spec.resources.
 	PodLevel compute.Size
 	Overhead compute.Amounts
 
+	// OriginalKnown is false where the containers' Original is only their present size.
+	OriginalKnown        bool
+	Windows, HasDeadline bool
 	// Lacks says, by resource, what the scheduler found too little of.
 	Lacks                 [2]bool
 	Scheduled             bool
@@ -42,8 +43,6 @@ type Pod struct {
 	EvictedAt time.Time
 
 	Node          string
-	Windows       bool
-	HasDeadline   bool
 	PriorityClass string
 	DoNotDisrupt  Mark
 }
