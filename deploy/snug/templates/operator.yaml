@@ -42,6 +42,7 @@ spec:
     spec:
       {{- include "snug.pod" . | nindent 6 }}
       serviceAccountName: snug
+      {{- /* A stopping leader may take four minutes to store a large cluster's samples. */}}
       terminationGracePeriodSeconds: 270
       topologySpreadConstraints:
       - topologyKey: kubernetes.io/hostname

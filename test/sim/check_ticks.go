@@ -1,0 +1,110 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	snugv1 "github.com/snug-k8s/snug/api/v1"
+	"github.com/snug-k8s/snug/internal/engine/plan"
+	"github.com/snug-k8s/snug/internal/model/compute"
+)
+
+// The invariants that take time, or a restart, to break.
+
+// hurtAtMost is how many undisturbed ticks a harmful size may be given out for: a new pod's time to become ready, and a few more.
+const hurtAtMost = 10
+
+func (w *world) checkTick(ctx context.Context) {
+	disturbed := w.view.stale(w.tick) || w.skew != 0 || w.tick < w.metricsDownUntil
+	for _, a := range w.apps {
+		atRest := w.atRest(a)
+		a.audit.quietFor++
+		if disturbed || !atRest {
+			a.audit.quietFor = 0
+		}
+		if a.audit.quietFor > restAfter {
+			w.TicksOfQuietApp++
+		}
+		w.checkBudgetReturns(a, disturbed)
+		w.checkHarm(ctx, a, disturbed || w.pauseOf(a) != "")
+	}
+}
+
+// atRest is true for an app that nothing has happened to, and that snug has learnt and is done with.
+func (w *world) atRest(a *app) bool {
+	learnt := w.options.MinHistory
+	if a.Policy.HPA || a.Policy.Strategy == snugv1.StrategyFollow {
+		learnt = 3 * time.Hour // these go by whole hours
+	}
+	// A throttled pod shows more of its load with each raise.
+	throttled := func(p *pod) bool {
+		return compute.SizeOf(p.Spec.Containers[0].Resources).Ceiling(compute.CPU) < a.Use[compute.CPU]
+	}
+	return !a.audit.touched && !slices.ContainsFunc(a.pods, throttled) && a.Shape == Flat && a.audit.covered["app"] > learnt && meta.IsStatusConditionTrue(a.autoscaler.Status.Conditions, snugv1.ConditionApplied)
+}
+
+// checkBudgetReturns has an eviction stop counting once all pods are back.
+func (w *world) checkBudgetReturns(a *app, excused bool) {
+	a.audit.owedFor++
+	if excused || a.audit.touched || a.Policy.HPA || a.audit.stored.Disruption == nil || slices.ContainsFunc(a.pods, func(p *pod) bool { return !p.ready() }) {
+		a.audit.owedFor = 0
+	}
+	if a.audit.owedFor > hurtAtMost {
+		w.fail(BudgetsHold, "the disruption of %s still counts, with every pod ready", a.audit.stored.Disruption.Name)
+	}
+}
+
+func (w *world) checkHarm(ctx context.Context, a *app, excused bool) {
+	short := func(spec *corev1.PodSpec) bool {
+		request := compute.AmountsOf(spec.Containers[0].Resources.Requests)
+		return request.Max(a.Needs) != request
+	}
+	hurt := a.audit.hurtFor > 0 || slices.ContainsFunc(a.pods, func(p *pod) bool { return p.DeletionTimestamp == nil && !p.ready() && short(&p.Spec) })
+	switch {
+	case !hurt || !short(&w.admit(ctx, a).Spec):
+		a.audit.hurtFor = 0
+	case excused:
+		a.audit.hurtFor = 1
+	default:
+		a.audit.hurtFor++
+	}
+	if a.audit.hurtFor > hurtAtMost {
+		w.fail(HarmIsTakenBack, "%s needs %v, and %d ticks after that hurt a pod, a new one still gets %s", a.name, a.Needs, hurtAtMost, describe(&w.admit(ctx, a).Spec))
+	}
+}
+
+// decisions are what a tick decided, as far as a restart must not change it. Disruptions wait for a new leader's first cycles.
+type decisions struct {
+	resizes  []string
+	disrupts bool
+	applied  map[string]plan.Targets
+}
+
+func (w *world) appliedTargets() map[string]plan.Targets {
+	applied := map[string]plan.Targets{}
+	for _, a := range w.apps {
+		applied[a.name] = a.audit.stored.Applied
+	}
+	return applied
+}
+
+func (w *world) checkRestart(stored map[string]plan.Targets, would, did decisions) {
+	w.Restarts++
+	if would.disrupts {
+		would.resizes, did.resizes = nil, nil // another pod may go first instead
+	}
+	describe := func(d decisions) string {
+		applied := maps.Clone(stored)
+		maps.Copy(applied, d.applied)
+		return fmt.Sprint(d.resizes, applied)
+	}
+	if describe(would) != describe(did) {
+		w.fail(RestartChangesNoDecision, "the old operator would have decided %s, and the new one decides %s", describe(would), describe(did))
+	}
+}
