@@ -5,12 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/snug-k8s/snug/test/loopback"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
@@ -58,7 +59,7 @@ func (u *user) probeOffline() *user {
 		scan --usage usage.csv -f web.yaml -f chart-values.yaml --mappings mappings.yaml --write`)
 	u.probeChart()
 
-	address := u.freeAddress()
+	address := loopback.Reserve(u.t)
 	defer u.start("dashboard --usage usage.csv -f web.yaml --base-path /sizes --address " + strings.Replace(address, ":", " --port ", 1))()
 	u.awaitPage(address, "/sizes/dashboard/shop", "Deployment/web")
 	for route := range strings.FieldsSeq("namespaces dashboard dashboard/shop dashboard/shop/Deployment/web api/shop?costPerCPU=1&costPerGB=1 health healthz") {
@@ -231,11 +232,4 @@ func (u *user) get(address, route string) (status int, body []byte, _ error) {
 	defer response.Body.Close()
 	body, err = io.ReadAll(response.Body)
 	return response.StatusCode, body, err
-}
-
-func (u *user) freeAddress() string {
-	listener, err := (&net.ListenConfig{}).Listen(u.t.Context(), "tcp", "127.0.0.1:0")
-	must(u.t, err)
-	defer listener.Close()
-	return listener.Addr().String()
 }

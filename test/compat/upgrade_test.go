@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/snug-k8s/snug/test/loopback"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -142,7 +144,7 @@ func (s stage) operator(flags string) string {
 }
 
 func (s stage) operate(u *user, flags string) (stop func()) {
-	health, metrics, webhook := u.freeAddress(), u.freeAddress(), u.freeAddress()
+	health, metrics, webhook := loopback.Reserve(u.t), loopback.Reserve(u.t), loopback.Reserve(u.t)
 	stop = u.start(s.operator(fmt.Sprintf("%s --health-address=%s --metrics-address=%s --webhook-address=%s --webhook-url=https://%[4]s", flags, health, metrics, webhook)))
 	u.probeOperator(health, metrics)
 	return stop

@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/snug-k8s/snug/test/loopback"
+
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -41,7 +43,7 @@ func recommendsOnly(s *space) {
 
 	// While the pods can't be listed, the start takes as long as on a large cluster.
 	listed := make(chan struct{})
-	r := s.startReplica("snug", "https://"+freeAddress(s.t), func(_ *replica, call apiCall, forward func()) {
+	r := s.startReplica("snug", "https://"+loopback.Reserve(s.t), func(_ *replica, call apiCall, forward func()) {
 		if call.path == "/api/v1/pods" {
 			select {
 			case <-listed:

@@ -22,6 +22,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/snug-k8s/snug/test/loopback"
+
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 )
@@ -60,7 +62,7 @@ func (w *world) startReplica(command, webhookURL string, onCall trap, flags ...s
 	upstream.ErrorLog = log.New(io.Discard, "", 0)
 	upstream.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(w.Config))
 	must(t, err)
-	r := &replica{health: freeAddress(t), metrics: freeAddress(t), webhook: freeAddress(t), upstream: upstream, trap: onCall}
+	r := &replica{health: loopback.Reserve(t), metrics: loopback.Reserve(t), webhook: loopback.Reserve(t), upstream: upstream, trap: onCall}
 	proxy := httptest.NewUnstartedServer(r)
 	proxy.Config.ErrorLog = upstream.ErrorLog
 	proxy.StartTLS()

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +13,8 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+
+	"github.com/snug-k8s/snug/test/loopback"
 
 	"github.com/go-logr/logr"
 	"github.com/rogpeppe/go-internal/testscript"
@@ -122,7 +123,7 @@ func (w *world) start(command string, flags ...string) *exec.Cmd {
 
 // runWithWebhook returns once the API server reaches the webhook.
 func (w *world) runWithWebhook(flags ...string) {
-	address := freeAddress(w.t)
+	address := loopback.Reserve(w.t)
 	w.run(append(flags, "--webhook-address="+address, "--webhook-url=https://"+address)...)
 	eventually(w.t, func() error {
 		probe := &snugv1.WorkloadRecord{ObjectMeta: metav1.ObjectMeta{
@@ -142,13 +143,6 @@ func (w *world) stop(signal syscall.Signal) {
 		w.t.Errorf("the operator ended with %v", err)
 	}
 	w.operator = nil
-}
-
-func freeAddress(t *testing.T) string {
-	listener, err := (&net.ListenConfig{}).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
 // cycles waits for the operator to go through so many whole cycles.

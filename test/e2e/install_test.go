@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/snug-k8s/snug/test/loopback"
+
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -73,7 +75,7 @@ func (in installation) deployed(name string) (_ corev1.Container, addresses map[
 	must(in.t, in.get(name, &deployment))
 	container, addresses := deployment.Spec.Template.Spec.Containers[0], map[string]string{}
 	for _, port := range container.Ports {
-		addresses[port.Name] = freeAddress(in.t)
+		addresses[port.Name] = loopback.Reserve(in.t)
 		i := slices.Index(container.Args, fmt.Sprintf("--%s-address=:%d", port.Name, port.ContainerPort))
 		if i < 0 {
 			in.t.Fatalf("nothing listens on the port %s: %v", port.Name, container.Args)
@@ -135,7 +137,7 @@ func (in installation) recommendOnly() {
 	in.stopUnhindered()
 
 	container, _ := in.deployed("snug-dashboard")
-	address := freeAddress(in.t)
+	address := loopback.Reserve(in.t)
 	_, port, _ := net.SplitHostPort(address)
 	dashboard := exec.CommandContext(in.t.Context(), "snug", append(container.Args, "--port", port, "--kubeconfig", in.account)...)
 	must(in.t, dashboard.Start())

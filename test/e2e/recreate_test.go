@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/snug-k8s/snug/test/loopback"
+
 	"gomodules.xyz/jsonpatch/v2"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -298,7 +300,7 @@ func TestNoEvictionWithoutAWorkingWebhook(t *testing.T) {
 	defer impostor.Close()
 	for why, flags := range map[string][]string{
 		"the webhook is off":      nil,
-		"can't reach the webhook": {"--webhook-address=" + freeAddress(t), "--webhook-url=" + impostor.URL},
+		"can't reach the webhook": {"--webhook-address=" + loopback.Reserve(t), "--webhook-url=" + impostor.URL},
 	} {
 		w.run(flags...)
 		s.awaitEvent("WebhookUnavailable", why)

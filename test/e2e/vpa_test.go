@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/snug-k8s/snug/test/loopback"
+
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -208,7 +210,7 @@ func TestMigrationFromGoldilocksAndVPA(t *testing.T) {
 	peers.awaitPods("goldilocks", 1)
 
 	t.Log("the dry run")
-	w.run("--min-history=24h", "--dry-run", "--webhook-address="+freeAddress(t))
+	w.run("--min-history=24h", "--dry-run", "--webhook-address="+loopback.Reserve(t))
 	eventually(t, func() error { return checkTrialScan(w.snug(t, "scan", "--source=stored", "-n", s.name, "-o", "json")) })
 	w.stop(syscall.SIGTERM)
 	for _, write := range w.writes(t) {

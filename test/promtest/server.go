@@ -9,7 +9,6 @@ import (
 	"io"
 	"maps"
 	"math"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -17,6 +16,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/snug-k8s/snug/test/loopback"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -51,13 +52,7 @@ func StartVictoriaMetrics(t testing.TB, data *Data, flags ...string) string {
 
 func start(t testing.TB, program string, data *Data, addressFlag string, flags []string) string {
 	t.Helper()
-	listener, err := (&net.ListenConfig{}).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	address := listener.Addr().String()
-	listener.Close()
-
+	address := loopback.Reserve(t)
 	var log bytes.Buffer
 	command := exec.CommandContext(t.Context(), find(t, program), append(flags, addressFlag+"="+address)...)
 	command.Stderr = &log
@@ -72,7 +67,7 @@ func start(t testing.TB, program string, data *Data, addressFlag string, flags [
 	})
 
 	url := "http://" + address
-	err = wait.PollUntilContextTimeout(t.Context(), 20*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(t.Context(), 20*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
 		return call(ctx, http.MethodGet, url+"/-/ready", nil) == nil, nil
 	})
 	if err != nil {
