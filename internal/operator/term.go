@@ -5,15 +5,13 @@ import (
 	"runtime/debug"
 	"sync"
 	"time"
-
-	"golang.org/x/time/rate"
 )
 
 // flushTimeout is what the chart's grace period leaves for the last saves. 150,000 pods' take under a minute.
 const flushTimeout = 4 * time.Minute
 
-// releaseEvery is just under the default --interval. Each release costs a garbage collection.
-const releaseEvery = 50 * time.Second
+// idleAfter is the wait after a cycle for its writes to come back through the watches.
+const idleAfter = 2 * time.Second
 
 // leadTerm calls Tick each interval, and sooner when something urgent happens, until the term ends.
 func (r *replica) leadTerm(ctx context.Context, o *Operator) error {
@@ -47,7 +45,7 @@ func (r *replica) leadTerm(ctx context.Context, o *Operator) error {
 
 	o.Tick(ctx, o.Time.Now())
 	backfill := r.startBackfill(ctx, o)
-	release := rate.Sometimes{Interval: releaseEvery}
+	var idle <-chan time.Time
 	for {
 		r.health.beat()
 		select {
@@ -55,15 +53,17 @@ func (r *replica) leadTerm(ctx context.Context, o *Operator) error {
 			return nil
 		case past := <-backfill:
 			o.seeder.add(past)
-			continue
+		case <-idle:
+			// Until the next cycle, the leader needn't hold on to this one's garbage.
+			debug.FreeOSMemory()
 		case <-sampled:
+			o.Tick(ctx, o.Time.Now())
+			idle = r.Clock.After(idleAfter)
 		case <-o.inbox.woken:
 			// A short wait gathers a burst of changes into one Tick.
 			<-r.Clock.After(min(r.Interval/4, time.Second))
+			o.Tick(ctx, o.Time.Now())
 		}
-		o.Tick(ctx, o.Time.Now())
-		// Until the next Tick the leader idles, and needn't hold on to this one's garbage.
-		release.Do(debug.FreeOSMemory)
 	}
 }
 
