@@ -91,7 +91,7 @@ fuzz: ## each fuzz target, for FUZZTIME
 	go test -run '^$$' -fuzz '^FuzzEdit$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 10x ./internal/gitops/manifest
 	go test -run '^$$' -fuzz '^FuzzDecode$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 10x ./internal/model/usage
 
-bench: control-plane $(CACHE)/peers/crds.yaml ## snug beside the Vertical Pod Autoscaler, in about 25 minutes
+bench: control-plane $(CACHE)/peers/crds.yaml ## snug beside the Vertical Pod Autoscaler, in about 35 minutes
 	go build -o bin/ ./cmd/snug ./test/bench
 	bin/bench -peers $(CACHE)/peers $(BENCHFLAGS)
 

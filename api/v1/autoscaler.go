@@ -115,7 +115,7 @@ type Vertical struct {
 	// +listType=map
 	// +listMapKey=name
 	// ---
-	// Older servers price a CEL rule on a quantity as if it were 3 MB long, so more entries would not install.
+	// More entries would not install on older servers. snug install lifts the limit where it can.
 	// +kubebuilder:validation:MaxItems=15
 	Containers []ContainerPolicy `json:"containers,omitempty"`
 }
@@ -129,7 +129,7 @@ type ContainerPolicy struct {
 
 	CPU *ResourcePolicy `json:"cpu,omitempty"`
 
-	// +kubebuilder:validation:XValidation:rule=`!has(self.max) || !quantity(string(self.max)).isLessThan(quantity('1Mi'))`,message="max is under 1Mi: give it a unit such as Mi or Gi"
+	// +kubebuilder:validation:XValidation:rule=`!has(self.max) || (type(self.max) == int ? self.max >= 1048576 : !quantity(self.max).isLessThan(quantity('1Mi')))`,message="max is under 1Mi: give it a unit such as Mi or Gi"
 	Memory *ResourcePolicy `json:"memory,omitempty"`
 
 	// StartupBoost gives a new pod more CPU until it is ready.
@@ -149,10 +149,19 @@ const (
 	LimitEqualToRequest LimitPolicy = "EqualToRequest"
 )
 
-// ResourcePolicy bounds CPU or memory.
+// ResourcePolicy says how to size CPU or memory.
+type ResourcePolicy struct {
+	ResourceBounds `json:",inline"`
+
+	// Limit is Auto (the default: a limit equal to its request stays equal, and any other only rises
+	// when it must), Keep, Proportional or EqualToRequest.
+	Limit LimitPolicy `json:"limit,omitempty"`
+}
+
+// ResourceBounds bound CPU or memory.
 //
 // +kubebuilder:validation:XValidation:rule=`!has(self.min) || !has(self.max) || !(type(self.min) == int ? quantity('0').add(int(self.min)) : quantity(self.min)).isGreaterThan((type(self.max) == int ? quantity('0').add(int(self.max)) : quantity(self.max)))`,message="min must not be above max"
-type ResourcePolicy struct {
+type ResourceBounds struct {
 	// Min is the lowest request.
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:MaxLength=24
@@ -164,12 +173,8 @@ type ResourcePolicy struct {
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:MaxLength=24
 	// +kubebuilder:validation:Pattern=`^[0-9]*[.]?[0-9]+(m|k|[MGT]|[KMGT]i)?$`
-	// +kubebuilder:validation:XValidation:rule=`quantity(string(self)).isGreaterThan(quantity('0'))`,message="must be above zero"
+	// +kubebuilder:validation:XValidation:rule=`type(self) == int ? self > 0 : quantity(self).isGreaterThan(quantity('0'))`,message="must be above zero"
 	Max *resource.Quantity `json:"max,omitempty"`
-
-	// Limit is Auto (the default: a limit equal to its request stays equal, and any other only rises
-	// when it must), Keep, Proportional or EqualToRequest.
-	Limit LimitPolicy `json:"limit,omitempty"`
 
 	// Ignore leaves the request and the limit as the template has them.
 	Ignore *bool `json:"ignore,omitempty"`

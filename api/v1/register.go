@@ -18,7 +18,10 @@ func GroupVersion() schema.GroupVersion { return schema.GroupVersion{Group: Grou
 
 // AddToScheme registers the API's types.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion(), &Autoscaler{}, &AutoscalerList{}, &WorkloadRecord{}, &WorkloadRecordList{})
+	scheme.AddKnownTypes(GroupVersion(),
+		&Autoscaler{}, &AutoscalerList{}, &WorkloadRecord{}, &WorkloadRecordList{},
+		&SizingPolicy{}, &SizingPolicyList{}, &ClusterSizingPolicy{}, &ClusterSizingPolicyList{},
+	)
 	metav1.AddToGroupVersion(scheme, GroupVersion())
 	return nil
 }

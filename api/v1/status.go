@@ -59,6 +59,19 @@ type WorkloadStatus struct {
 	// Holds say why something was not changed.
 	// +listType=atomic
 	Holds []Hold `json:"holds,omitempty"`
+
+	// Guardrails are those that bind the workload, each with the policy behind it.
+	// +listType=atomic
+	Guardrails []GuardrailStatus `json:"guardrails,omitempty"`
+	// NextWindow is when its policies next allow a shrink or a disruption. It is absent while they do.
+	NextWindow *metav1.Time `json:"nextWindow,omitempty"`
+}
+
+// GuardrailStatus is one guardrail in force.
+type GuardrailStatus struct {
+	// Policy is the one that sets it, as Kind/name.
+	Policy string `json:"policy"`
+	Rule   string `json:"rule"`
 }
 
 // ContainerStatus is the recommendation for one container.

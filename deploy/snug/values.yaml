@@ -2,7 +2,7 @@
 image: ""
 imagePullSecrets: []
 
-# The next three are null until you set them, so that an upgrade can tell a value that you chose from one that you forgot.
+# The next four are null until you set them, so that an upgrade can tell a value that you chose from one that you forgot.
 
 # Write statuses and history only, under roles that can't change a pod, an HPA or a webhook. The default is false.
 recommendOnly: null
@@ -12,6 +12,9 @@ webhook: null
 
 # One replica acts, and all serve the webhook. The default is 2.
 replicas: null
+
+# The spec of a ClusterSizingPolicy named snug-default, such as {vertical: {mode: Recommend}}. With {}, there is none.
+policy: null
 
 # More flags for snug run, such as --min-history=72h. Write a credential as $(NAME), and have env take NAME from a Secret.
 args: []

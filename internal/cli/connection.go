@@ -9,12 +9,16 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	snugv1 "github.com/snug-k8s/snug/api/v1"
 )
 
 type connectionError string
@@ -65,7 +69,11 @@ func (e *env) client() (client.Client, error) {
 		return nil, err
 	}
 	e.errorLog()
-	return client.New(config, client.Options{FieldOwner: "snug"})
+	scheme := runtime.NewScheme()
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), snugv1.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	return client.New(config, client.Options{Scheme: scheme, FieldOwner: "snug"})
 }
 
 func (e *env) errorLog() logr.Logger {

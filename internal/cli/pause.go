@@ -10,13 +10,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/model/pause"
-	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 // switchCommand is pause, resume or revert.
@@ -40,7 +38,9 @@ func newPause(e *env) *cobra.Command {
 }
 
 func newResume(e *env) *cobra.Command {
-	return (&switchCommand{name: "resume", short: "Go on after a pause or a revert", done: "Resumed %s."}).command(e)
+	cmd := (&switchCommand{name: "resume", short: "Go on after a pause or a revert, or after a policy has stopped", done: "Resumed %s."}).command(e)
+	cmd.Example += "\n  snug resume clustersizingpolicy/production"
+	return cmd
 }
 
 func newRevert(e *env) *cobra.Command {
@@ -52,9 +52,9 @@ func newRevert(e *env) *cobra.Command {
 
 func (s *switchCommand) command(e *env) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     s.name + " KIND/NAME | --all",
+		Use:     s.name + " KIND/NAME | namespace/NAME | --all",
 		Short:   s.short,
-		Example: fmt.Sprintf("  snug %s deployment/web -n shop\n  snug %[1]s --all", s.name),
+		Example: fmt.Sprintf("  snug %s deployment/web -n shop\n  snug %[1]s namespace/shop\n  snug %[1]s --all", s.name),
 		Args:    cobra.MaximumNArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return s.run(cmd.Context(), e, args) },
 	}
@@ -66,7 +66,7 @@ func (s *switchCommand) command(e *env) *cobra.Command {
 func (s *switchCommand) run(ctx context.Context, e *env, args []string) error {
 	switch {
 	case s.all == (len(args) == 1):
-		return errors.New("give either KIND/NAME, such as deployment/web, or --all")
+		return errors.New("give either KIND/NAME, such as deployment/web or namespace/shop, or --all")
 	case s.all && *e.connection.Namespace != "":
 		return errors.New("--all means the whole cluster: leave out --namespace, or name a workload")
 	}
@@ -77,29 +77,36 @@ func (s *switchCommand) run(ctx context.Context, e *env, args []string) error {
 	if err != nil {
 		return err
 	}
-	key, subject, namespace, argument := pause.All, "the whole cluster", metav1.NamespaceAll, "--all"
+	target := switchTarget{key: pause.All, subject: "the whole cluster", argument: "--all"}
 	if !s.all {
-		ref, err := e.findOwner(ctx, api, args[0], s.setting != "")
+		kind, ref, err := e.parseRef(args[0])
 		if err != nil {
 			return err
 		}
-		key, subject, namespace, argument = pause.Key(ref), ref.String()+" in "+ref.Namespace, ref.Namespace, args[0]+" -n "+ref.Namespace
+		if s.setting == "" && ref.Group == snugv1.Group && strings.HasSuffix(ref.Kind, "SizingPolicy") {
+			return e.resumePolicy(ctx, api, ref)
+		}
+		if target, err = findTarget(ctx, api, kind, ref, s.setting != ""); err != nil {
+			return err
+		}
 	}
-	wasSet, left, err := s.flip(ctx, api, key)
+	wasSet, left, err := s.flip(ctx, api, target.key)
 	switch {
 	case apierrors.IsNotFound(err):
 		return fmt.Errorf("the state namespace %s is missing: is snug installed? See --state-namespace", s.stateNamespace)
 	case err != nil:
 		return err
 	case s.setting == "" && left[pause.All] != "":
-		return fmt.Errorf("%s stays paused with the whole cluster: run snug resume --all", subject)
+		return fmt.Errorf("%s stays paused with the whole cluster: run snug resume --all", target.subject)
+	case s.setting == "" && left[pause.NamespaceKey(target.namespace)] != "":
+		return fmt.Errorf("%s stays paused with its namespace: run snug resume namespace/%s", target.subject, target.namespace)
 	case s.setting == "" && !wasSet:
-		fmt.Fprintf(e.ErrOut, "There was no pause on %s.\n", subject)
+		fmt.Fprintf(e.ErrOut, "There was no pause on %s.\n", target.subject)
 	default:
-		fmt.Fprintf(e.ErrOut, s.done+"\n", subject)
+		fmt.Fprintf(e.ErrOut, s.done+"\n", target.subject)
 	}
 	if s.setting == pause.Paused || s.setting == pause.Frozen {
-		s.warn(ctx, e, namespace, key, argument)
+		s.warn(ctx, e, target.namespace, target.key, target.argument)
 	}
 	return nil
 }
@@ -130,42 +137,4 @@ func (s *switchCommand) flip(ctx context.Context, api client.Client, key string)
 		return api.Update(ctx, switches)
 	})
 	return wasSet, left, err
-}
-
-// findOwner reads KIND/NAME as kubectl does, short names included.
-func (e *env) findOwner(ctx context.Context, api client.Client, argument string, mustExist bool) (workload.Ref, error) {
-	kindName, name, _ := strings.Cut(argument, "/")
-	if kindName == "" || name == "" {
-		return workload.Ref{}, fmt.Errorf("%q is not KIND/NAME, such as deployment/web", argument)
-	}
-	namespace, _, err := e.connection.ToRawKubeConfigLoader().Namespace()
-	if err != nil {
-		return workload.Ref{}, err
-	}
-	mapper, err := e.connection.ToRESTMapper()
-	if err != nil {
-		return workload.Ref{}, err
-	}
-	kind, err := mapper.KindFor(schema.ParseGroupResource(strings.ToLower(kindName)).WithVersion(""))
-	if err != nil {
-		return workload.Ref{}, fmt.Errorf("looking up the kind %q: %w", kindName, err)
-	}
-	ref := workload.Ref{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: name}
-	if ref.Group == snugv1.Group || ref.Group == "autoscaling.k8s.io" || !ref.BuiltIn() && !strings.Contains(ref.Group, ".") {
-		return ref, fmt.Errorf("a %s owns no pods: name the workload, such as deployment/web", kind.Kind)
-	}
-	object := &metav1.PartialObjectMetadata{}
-	object.SetGroupVersionKind(kind)
-	goBetween := kind.Kind == "ReplicaSet" || kind.Kind == "Job"
-	// A pause may be urgent, so a failed read stops it only where the answer decides what it covers.
-	switch err := api.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object); {
-	case apierrors.IsNotFound(err) && mustExist:
-		return ref, fmt.Errorf("there is no %s in namespace %s", ref, namespace)
-	case client.IgnoreNotFound(err) != nil && goBetween:
-		return ref, fmt.Errorf("reading whether something owns %s: %w", ref, err)
-	}
-	if owner := metav1.GetControllerOf(object); owner != nil && goBetween {
-		return ref, fmt.Errorf("%s is sized as a part of %s/%s: name that", ref, owner.Kind, owner.Name)
-	}
-	return ref, nil
 }

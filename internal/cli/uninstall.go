@@ -28,7 +28,7 @@ func newUninstall(e *env) *cobra.Command {
 		Short: "Remove snug from the cluster",
 		Long: `Remove snug from the cluster, the webhook first. Running pods keep their size, and new ones start as their
 template says, so it first lists the templates whose memory is under a seen peak.
-Autoscalers, VPAs, HPAs, the CRDs, the history and the namespace stay.`,
+Autoscalers, your own policies, VPAs, HPAs, the CRDs, the history and the namespace stay.`,
 		Example: `  # See which templates to raise first
   snug uninstall --dry-run
 
@@ -39,7 +39,7 @@ Autoscalers, VPAs, HPAs, the CRDs, the history and the namespace stay.`,
 	}
 	cmd.Flags().BoolVar(&u.dryRun, "dry-run", false, "only list the templates")
 	cmd.Flags().BoolVar(&u.deleteHistory, "delete-history", false, "also delete the stored history")
-	cmd.Flags().BoolVar(&u.deleteCRDs, "delete-crds", false, "also delete snug's CRDs, and so every Autoscaler and the history; HPAs and VPAs stay")
+	cmd.Flags().BoolVar(&u.deleteCRDs, "delete-crds", false, "also delete snug's CRDs, and so every Autoscaler, every policy and the history; HPAs and VPAs stay")
 	stateNamespaceFlag(cmd, &u.namespace)
 	return cmd
 }

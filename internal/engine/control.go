@@ -1,18 +1,26 @@
 package engine
 
 import (
+	"time"
+
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
 	"github.com/snug-k8s/snug/internal/engine/plan"
 	"github.com/snug-k8s/snug/internal/model/horizontal"
 	"github.com/snug-k8s/snug/internal/model/pause"
 	"github.com/snug-k8s/snug/internal/model/policy"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 // Control is whose policy a workload follows, and whether snug may act on it.
 type Control struct {
-	// Winner is nil if no binding that snug serves covers the workload.
+	// Winner is nil if no binding that snug serves covers the workload, and no policy sizes it.
 	Winner *policy.Binding
+	// Selection holds the policies that select the workload, whoever won.
+	Selection  policy.Selection
+	Guardrails policy.AllGuardrails
+	// Closed is nil at a time that the Guardrails allow.
+	Closed *policy.Closed
 	// Halt says why nothing may change, and Revert that the template's values are to go back.
 	Halt   *plan.Hold
 	Revert bool
@@ -26,18 +34,71 @@ func (c Control) Acts() bool { return c.Winner != nil && c.Winner.Acts() }
 // Admits is true where new pods are sized.
 func (c Control) Admits() bool { return c.Acts() && (c.Halt == nil || c.Frozen) }
 
-func (c Control) policy() policy.Policy {
-	if c.Winner == nil {
-		return policy.Default()
+// SizedBy is the policy whose vertical won, or nil.
+func (c Control) SizedBy() *policy.SizingPolicy {
+	if c.Winner == nil || !c.Winner.IsPolicy() {
+		return nil
 	}
-	return c.Winner.Policy
+	return c.Selection.Sizing
 }
 
-func (s *Snapshot) control() Control {
-	c := Control{Winner: policy.Winner(s.Bindings, s.Settings.Recommender), Halt: s.upstreamHold()}
-	if len(s.Chain.Links) == 0 {
-		return c
+func (c Control) policy() policy.Policy {
+	if c.Winner == nil {
+		return c.Guardrails.Apply(policy.Default())
 	}
+	return c.Guardrails.Apply(c.Winner.Policy)
+}
+
+func (s *Snapshot) control(now time.Time) Control {
+	c := Control{Winner: policy.Winner(s.Bindings, s.Settings.Recommender), Selection: policy.Select(s.Policies, &s.Subject), Halt: s.upstreamHold()}
+	if sizing := c.Selection.Sizing; sizing != nil && (c.Winner == nil || sizing.Compare(c.Winner) < 0) {
+		c.Winner = &sizing.Binding
+	}
+	c.Guardrails = c.Selection.Guardrails()
+	c.Closed = c.Guardrails.Closed(now)
+	if len(s.Chain.Links) > 0 {
+		s.heedPauses(&c)
+	}
+	if c.Halt == nil {
+		// New pods keep the size that was last decided, since their template's may be too small.
+		c.Halt = s.policyHold(c)
+		c.Frozen = c.Halt != nil
+	}
+	return c
+}
+
+// policyHold says why the policies give no answer for the workload.
+func (s *Snapshot) policyHold(c Control) *plan.Hold {
+	invalid, sizing := c.Selection.Unreadable(), c.SizedBy()
+	if invalid == nil && sizing != nil && sizing.Invalid != "" {
+		invalid = sizing
+	}
+	switch {
+	case invalid != nil:
+		return plan.Holdf(plan.InvalidPolicy, "nothing changes until %s is corrected: %s", invalid, invalid.Invalid)
+	case sizing != nil && c.Selection.Doubt != "":
+		return plan.Holdf(plan.InvalidPolicy, "nothing changes, since %s may or may not select the workload: %s", sizing, c.Selection.Doubt)
+	case len(c.Guardrails) < 2 || len(s.Pods) == 0:
+		return nil
+	}
+	for _, container := range plan.Newest(s.Pods).Containers {
+		if conflict := c.Guardrails.Conflict(container.Name); conflict != "" && container.Role != workload.Init {
+			return plan.Holdf(plan.PolicyConflict, "nothing changes, since no size suits container %s: %s", container.Name, conflict)
+		}
+	}
+	return nil
+}
+
+// rollout is nil unless a policy sizes the workload.
+func (s *Snapshot) rollout(c Control) *plan.Rollout {
+	sizing := c.SizedBy()
+	if sizing == nil {
+		return nil
+	}
+	return &plan.Rollout{Policy: sizing, Others: s.Waves[plan.RolloutOf(sizing)]}
+}
+
+func (s *Snapshot) heedPauses(c *Control) {
 	if setting, resume := s.Cluster.Pauses.For(s.Chain.FromWorkload()); setting != "" {
 		// Under another autoscaler, the pods' sizes are not snug's to take back.
 		c.Revert = setting == pause.Reverted && c.Halt == nil
@@ -47,12 +108,11 @@ func (s *Snapshot) control() Control {
 	if top, cut := s.Chain.Cut(); cut && c.Halt == nil && s.Cluster.Pauses.AnyIn(top.Namespace) {
 		c.Halt = plan.Holdf(plan.Paused, "something in this namespace is paused, and snug can't tell yet whether it owns %s: its log says why", top)
 	}
-	return c
 }
 
 // upstreamHold keeps snug off the pods that the upstream Vertical Pod Autoscaler would change too.
 func (s *Snapshot) upstreamHold() *plan.Hold {
-	vpa := policy.First(s.Bindings, func(b *policy.Binding) bool { return b.Origin != policy.FromAutoscaler && b.Acts() })
+	vpa := policy.First(s.Bindings, func(b *policy.Binding) bool { return b.IsVPA() && b.Acts() })
 	switch {
 	case vpa == nil:
 		return nil

@@ -14,7 +14,7 @@ import (
 
 // Evaluate recommends and plans for one workload. It changes none of its inputs, and the same inputs give the same Outcome.
 func Evaluate(s *Snapshot, r *record.Record, now time.Time) *Outcome {
-	o := &Outcome{Control: s.control(), chain: s.Chain, NoMetrics: s.Usage.Missing}
+	o := &Outcome{Control: s.control(now), chain: s.Chain, NoMetrics: s.Usage.Missing}
 	o.workload = plan.Workload{Policy: o.policy().WithMin(s.Settings.MinRequests), Recommendations: r.Recommendations, Pods: s.Pods, State: r.Plan}
 	w := &o.workload
 	if s.NewPod != nil {
@@ -65,7 +65,7 @@ func (s *Snapshot) observation(now time.Time) plan.Observation {
 func (o *Outcome) decide(s *Snapshot, now time.Time) {
 	env := plan.Environment{
 		Now: now, Settle: s.Settings.Settle, MinHistory: s.Settings.MinHistory, Server: s.Cluster.Server, Kubelets: s.Cluster.Kubelets,
-		Died: s.Usage.Died, NoMetrics: s.Usage.Missing, NoDisruption: s.Moves.NoDisruption,
+		Died: s.Usage.Died, NoMetrics: s.Usage.Missing, NoDisruption: s.Moves.NoDisruption, Closed: plan.ClosedHold(o.Closed), Rollout: s.rollout(o.Control),
 	}
 	switch {
 	case s.Settings.DryRun:

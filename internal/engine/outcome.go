@@ -58,20 +58,43 @@ func (o *Outcome) Scaler() *horizontal.Scaler { return o.workload.Scaler }
 // AboveTemplate describes what a pod that started as its template says would lose, or is empty.
 func (o *Outcome) AboveTemplate() string { return o.workload.AboveTemplate() }
 
+// GuardrailsInForce lists those that bind the workload's containers.
+func (o *Outcome) GuardrailsInForce() []snugv1.GuardrailStatus {
+	if len(o.Guardrails) == 0 {
+		return nil
+	}
+	var containers []string
+	for _, c := range o.workload.Model().Containers {
+		if c.Role != workload.Init {
+			containers = append(containers, c.Name)
+		}
+	}
+	return o.Guardrails.Describe(containers)
+}
+
+// Selected is what one of the policies that select the workload counts of it.
+func (o *Outcome) Selected(by *policy.SizingPolicy) status.Selected {
+	return status.Selected{Ref: o.chain.Workload().Ref, Sized: o.SizedBy() == by, Confident: o.Next.Confident(), Holds: o.Holds}
+}
+
 // Status is what one of the workload's bindings shows of it. One that lost shows the goals of its own policy.
 func (o *Outcome) Status(binding *policy.Binding) status.Workload {
 	w, won := &o.workload, o.Winner != nil && o.Winner.Origin == binding.Origin && o.Winner.Name == binding.Name
 	if !won {
 		w = new(o.workload)
-		w.Policy = binding.Policy
+		w.Policy = o.Guardrails.Apply(binding.Policy)
 	}
-	found := status.Workload{Chain: o.chain, Goals: w.Goals(), Holds: o.Holds, NoMetrics: o.NoMetrics, Advice: o.Next.Advice}
+	found := status.Workload{Chain: o.chain, Goals: w.Goals(), Holds: o.Holds, NoMetrics: o.NoMetrics, Advice: o.Next.Advice, Guardrails: o.GuardrailsInForce(), Closed: o.Closed}
 	for _, pod := range w.Pods {
 		if pod.Live() {
 			found.Replicas++
 		}
 	}
-	if o.Winner != nil && !won {
+	switch {
+	case o.Winner == nil || won:
+	case o.Winner.IsPolicy():
+		found.Holds = plan.Holds{*plan.Holdf(plan.Superseded, "%s sizes it, and takes precedence over Goldilocks' labels", o.Winner)}
+	default:
 		found.Holds = plan.Holds{*plan.Holdf(plan.Superseded, "%s also covers it and takes precedence: remove one of the two", o.Winner)}
 	}
 	return found

@@ -23,6 +23,11 @@ type Snapshot struct {
 	NewPod *workload.Pod
 	// Bindings are the Autoscalers and VPAs that cover the workload, in any order.
 	Bindings []*policy.Binding
+	// Policies are those that could select the workload, in any order, and Subject is what they go by.
+	Policies []*policy.SizingPolicy
+	Subject  policy.Subject
+	// Waves counts the other workloads of each policy that sizes.
+	Waves map[plan.RolloutID]plan.Tally
 	// HPA is the one that scales the workload, whoever owns it, or nil.
 	HPA       *horizontal.Scaler
 	Namespace plan.Namespace

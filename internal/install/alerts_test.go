@@ -33,12 +33,14 @@ func TestEachAlertAnswersItsOwnTrouble(t *testing.T) {
 		silence   time.Duration
 		metricsUp float64
 		hold      plan.Reason
+		stopped   float64
 		want      []string
 	}{
-		{time.Minute, 1, plan.Settling, nil},
-		{time.Hour, 1, plan.Settling, []string{"SnugNotRunning"}},
-		{time.Minute, 0, plan.MetricsUnavailable, []string{"SnugMetricsAPIDown"}},
-		{time.Minute, 1, plan.WebhookDown, []string{"SnugWorkloadsStuck"}},
+		{time.Minute, 1, plan.Settling, 0, nil},
+		{time.Hour, 1, plan.Settling, 0, []string{"SnugNotRunning"}},
+		{time.Minute, 0, plan.MetricsUnavailable, 0, []string{"SnugMetricsAPIDown"}},
+		{time.Minute, 1, plan.WebhookDown, 0, []string{"SnugWorkloadsStuck"}},
+		{time.Minute, 1, plan.TooManyRollbacks, 1, []string{"SnugPolicyNeedsAttention"}},
 	}
 	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	var data promtest.Data
@@ -47,6 +49,8 @@ func TestEachAlertAnswersItsOwnTrouble(t *testing.T) {
 		to := from.Add(time.Hour)
 		data.Add("snug_last_cycle_timestamp_seconds", nil, from, to, func(at time.Time) float64 { return float64(at.Add(-c.silence).Unix()) })
 		data.Add("snug_metrics_api_up", nil, from, to, promtest.Always(c.metricsUp))
+		data.Add("snug_policies", promtest.Labels{"state": "in_force"}, from, to, promtest.Always(1))
+		data.Add("snug_policies", promtest.Labels{"state": "stopped"}, from, to, promtest.Always(c.stopped))
 		data.Add("snug_holds", promtest.Labels{"reason": string(c.hold)}, from, to, promtest.Always(2))
 	}
 	server, err := api.NewClient(api.Config{Address: promtest.Start(t, &data)})

@@ -78,7 +78,11 @@ func Lay(ctx context.Context, api client.Client, foundation []*unstructured.Unst
 	for _, object := range foundation {
 		switch {
 		case strings.HasSuffix(object.GetName(), "."+snugv1.Group):
-			own = append(own, object)
+			definition, err := withLongLists(ctx, api, object)
+			if err != nil {
+				return err
+			}
+			own = append(own, definition)
 		case object.GetKind() == "Namespace" && api.Get(ctx, client.ObjectKeyFromObject(object), object.DeepCopy()) == nil:
 			fmt.Fprintf(progress, "Namespace %s unchanged\n", object.GetName())
 		default:

@@ -67,7 +67,7 @@ func DeleteHistory(ctx context.Context, api client.Client, namespace string, pro
 	return nil
 }
 
-// DeleteCRDs deletes snug's own CRDs, and so every Autoscaler and the history. The Autoscalers' HPAs go on scaling.
+// DeleteCRDs deletes snug's own CRDs, and so every Autoscaler, every policy and the history. The Autoscalers' HPAs go on scaling.
 func DeleteCRDs(ctx context.Context, api client.Client, progress io.Writer) error {
 	var hpas autoscalingv2.HorizontalPodAutoscalerList
 	if err := api.List(ctx, &hpas); err != nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -50,7 +51,7 @@ func (v *View) Discover(ctx context.Context) error {
 	defer v.discovering.Unlock()
 	v.siblings.forget()
 	v.followCustomOwners(ctx)
-	watchErr := v.watchOptional(ctx)
+	watchErr := errors.Join(v.watchPolicies(ctx), v.watchOptional(ctx))
 
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
@@ -106,8 +107,12 @@ func (v *View) watchOnceServed(ctx context.Context, store *atomic.Pointer[cache.
 	informer, err := v.watch(ctx, f)
 	if apierrors.IsForbidden(err) {
 		// A denial comes before a look at whether there is such a kind.
-		if _, unserved := v.resourcesOf(ctx, f.resource.GroupVersion()); apierrors.IsNotFound(unserved) {
+		served, lookErr := v.resourcesOf(ctx, f.resource.GroupVersion())
+		if apierrors.IsNotFound(lookErr) || lookErr == nil && !slices.ContainsFunc(served, func(r metav1.APIResource) bool { return r.Name == f.resource.Resource }) {
 			return nil
+		}
+		if lookErr != nil && !v.options.Lenient {
+			return fmt.Errorf("asking whether %s are served: %w", f.resource.GroupResource(), lookErr)
 		}
 	}
 	if apierrors.IsNotFound(err) || v.toleratesDenial(err) {

@@ -37,16 +37,16 @@ func (v *View) core(resource, namespace string, example runtime.Object, transfor
 	}
 }
 
-func (v *View) metadataOnly(resource schema.GroupVersionResource, namespace string) feed {
+// metadataOnly keeps no labels of a go-between that has a controller, since nothing selects it.
+func (v *View) metadataOnly(resource schema.GroupVersionResource, namespace string, goBetween bool) feed {
 	client := v.metadata.Resource(resource).Namespace(namespace)
 	return feed{
 		resource: resource, example: &metav1.PartialObjectMetadata{}, watch: client.Watch,
 		list: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return client.List(ctx, o) },
 		transform: strip(func(object *metav1.PartialObjectMetadata) *metav1.ObjectMeta {
 			meta := identity(object)
-			meta.Labels, meta.Annotations = goldilocksOnly(object.Labels), goldilocksOnly(object.Annotations)
-			if v.options.KeepLabels {
-				meta.Labels = object.Labels
+			if !goBetween || len(meta.OwnerReferences) == 0 {
+				meta.Labels, meta.Annotations = object.Labels, goldilocksOnly(object.Annotations)
 			}
 			return &meta
 		}),

@@ -104,7 +104,7 @@ func (c cluster) workloadsAreFoundByOwner(t *testing.T) {
 	workloads, skipped := c.view.Workloads("shop")
 	var got string
 	for _, w := range workloads {
-		got += fmt.Sprintf("%s periodic=%t pods=%d %v; ", w.Ref, w.Periodic, len(w.Pods), w.Policies())
+		got += fmt.Sprintf("%s periodic=%t pods=%d %v; ", w.Ref, w.Periodic, len(w.Pods), w.BareBindings())
 	}
 	if want := "CronJob/report periodic=true pods=0 []; Deployment/web periodic=false pods=2 [Autoscaler/web]; "; got != want {
 		t.Errorf("got %s, want %s", got, want)

@@ -29,7 +29,7 @@ func (v *View) watchBuiltInOwner(ctx context.Context, kind schema.GroupVersionKi
 }
 
 func (v *View) watchOwner(ctx context.Context, kind schema.GroupVersionKind, resource schema.GroupVersionResource) error {
-	f := v.metadataOnly(resource, v.options.Namespace)
+	f := v.metadataOnly(resource, v.options.Namespace, workload.Ref{Group: kind.Group, Kind: kind.Kind}.GoBetween())
 	f.handler = handle(func(before, after *metav1.ObjectMeta) {
 		if before != nil && (after == nil || after.UID != before.UID) {
 			v.Owners.Delete(before, v.options.Clock.Now())

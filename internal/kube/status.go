@@ -17,7 +17,7 @@ import (
 // ErrNoStatusSubresource is why a VPA's status can't be written.
 var ErrNoStatusSubresource = errors.New("the VerticalPodAutoscaler CRD has no status subresource, and snug may not update the whole VPA: upgrade the CRD to that of VPA 1.0 or later")
 
-// UpdateStatus writes the status of an Autoscaler or a VPA.
+// UpdateStatus writes the status of an Autoscaler, a VPA or a policy.
 func (c *Client) UpdateStatus(ctx context.Context, object client.Object) error {
 	err := c.unthrottled.Status().Update(ctx, object)
 	if vpa, ok := object.(*vpav1.VerticalPodAutoscaler); ok && apierrors.IsNotFound(err) {

@@ -35,10 +35,8 @@ type Options struct {
 	// Lenient does without everything but pods and their owners where access is denied or a CRD is
 	// missing, and notes it in View.Gaps. It suits a report, never an operator.
 	Lenient bool
-	// KeepLabels keeps all of an owner's labels, not just Goldilocks'.
-	KeepLabels bool
-	Clock      clock.Clock
-	Log        logr.Logger
+	Clock   clock.Clock
+	Log     logr.Logger
 }
 
 // View is safe for concurrent use. What it returns is shared, and must not be changed.
@@ -57,6 +55,8 @@ type View struct {
 	nodes, namespaces, limitRanges, quotas cache.Indexer
 	autoscalers, records, switches, hpas   cache.Indexer
 	vpas, scaledObjects                    atomic.Pointer[cache.Indexer]
+	policies, clusterPolicies              atomic.Pointer[cache.Indexer]
+	policiesDenied                         atomic.Bool
 	facts                                  atomic.Pointer[Facts]
 	onChange                               atomic.Pointer[func(namespace string)]
 	synced                                 []cache.InformerSynced
@@ -109,7 +109,7 @@ func (v *View) watchAll(ctx context.Context) (err error) {
 	records.handler = v.wakeOnLoss()
 	for store, f := range map[*cache.Indexer]feed{
 		&v.nodes:       v.core("nodes", "", &corev1.Node{}, strip(nodeOf)),
-		&v.namespaces:  v.metadataOnly(corev1.SchemeGroupVersion.WithResource("namespaces"), ""),
+		&v.namespaces:  v.metadataOnly(corev1.SchemeGroupVersion.WithResource("namespaces"), "", false),
 		&v.limitRanges: v.core("limitranges", namespace, &corev1.LimitRange{}, strip(unmanaged)),
 		&v.quotas:      v.core("resourcequotas", namespace, &corev1.ResourceQuota{}, strip(unmanaged)),
 		&v.records:     records,

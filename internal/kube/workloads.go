@@ -31,8 +31,8 @@ type Workload struct {
 // Key is that of the workload's record.
 func (w *Workload) Key() workload.Key { return w.Whole() }
 
-// Policies lists the workload's bindings without their objects.
-func (w *Workload) Policies() []*policy.Binding {
+// BareBindings lists the workload's bindings without their objects.
+func (w *Workload) BareBindings() []*policy.Binding {
 	bindings := make([]*policy.Binding, len(w.Bindings))
 	for i, b := range w.Bindings {
 		bindings[i] = &b.Binding
@@ -40,7 +40,7 @@ func (w *Workload) Policies() []*policy.Binding {
 	return bindings
 }
 
-// ObjectOf returns the Binding behind one of the Policies, or nil for nil.
+// ObjectOf returns the Binding behind one of the BareBindings, or else nil.
 func (w *Workload) ObjectOf(binding *policy.Binding) *Binding {
 	for _, b := range w.Bindings {
 		if &b.Binding == binding {
@@ -131,7 +131,8 @@ func (v *View) WorkloadOf(pod metav1.Object) (*Workload, error) {
 func (v *View) Snapshot(w *Workload) *engine.Snapshot {
 	facts := v.Facts()
 	return &engine.Snapshot{
-		Chain: w.Chain, Periodic: w.Periodic, Pods: w.Pods, Bindings: w.Policies(), HPA: v.scaler(w), Namespace: v.rules(w.Namespace),
+		Chain: w.Chain, Periodic: w.Periodic, Pods: w.Pods, Bindings: w.BareBindings(), HPA: v.scaler(w), Namespace: v.rules(w.Namespace),
+		Policies: v.policiesFor(w), Subject: v.subjectOf(w),
 		Cluster: engine.Cluster{
 			Server: facts.Server, LargestNode: facts.LargestNode, Kubelets: v.kubelets(w.Pods),
 			UpstreamVPA: facts.UpstreamVPAIn(w.Namespace), Pauses: v.pauses(),

@@ -45,6 +45,9 @@ type entry struct {
 	// lastPass is the number of the last pass that saw the workload.
 	lastPass uint64
 
+	// wave is that of the last plan, whether or not it was stored: a write that seemed to fail may have gone through.
+	wave plan.Wave
+
 	checkpointsRead bool
 	// died holds the last few pods that ended for lack of memory, which a step under way may be to blame for.
 	died []*workload.Pod
@@ -115,6 +118,7 @@ func (e *entry) adopt(stored *kube.Stored) {
 	defer e.mu.Unlock()
 	own := e.Histories
 	e.Record, e.version, e.storedPlan, e.failed = stored.Record, stored.ResourceVersion, digest(&stored.Record.Plan), nil
+	e.wave = e.Plan.Wave
 	for container, history := range own {
 		e.History(container).Merge(history)
 	}

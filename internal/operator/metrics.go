@@ -62,6 +62,20 @@ type census struct {
 	ended     time.Time
 	workloads int
 	holds     map[plan.Reason]int
+	policies  policyCounts
+}
+
+type policyCounts struct{ inForce, invalid, stopped int }
+
+func (c *policyCounts) add(invalid, stopped bool) {
+	switch {
+	case invalid:
+		c.invalid++
+	case stopped:
+		c.stopped++
+	default:
+		c.inForce++
+	}
 }
 
 func (m *Metrics) setLeading(leading bool) {
@@ -135,6 +149,9 @@ func (m *Metrics) collectCensus(out chan<- prometheus.Metric) {
 	}
 	gauge("snug_last_cycle_timestamp_seconds", "When the last cycle ended.", nil, float64(c.ended.Unix()))
 	gauge("snug_workloads", "Workloads that snug learns.", nil, float64(c.workloads))
+	for state, count := range map[string]int{"in_force": c.policies.inForce, "invalid": c.policies.invalid, "stopped": c.policies.stopped} {
+		gauge("snug_policies", "SizingPolicies and ClusterSizingPolicies, by state.", prometheus.Labels{"state": state}, float64(count))
+	}
 	for reason, count := range c.holds {
 		gauge("snug_holds", "Workloads held back, by reason.", prometheus.Labels{"reason": string(reason)}, float64(count))
 	}

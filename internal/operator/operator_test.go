@@ -67,6 +67,7 @@ func newUndersized(t *testing.T) (*undersized, *Operator) {
 
 func (u *undersized) Namespaces() []string                                  { return []string{"shop"} }
 func (u *undersized) Bindings(string) []*kube.Binding                       { return nil }
+func (u *undersized) Policies(string) []*kube.Policy                        { return nil }
 func (u *undersized) Stored(workload.Key) (*kube.Stored, bool)              { return nil, false }
 func (u *undersized) Pod(_, _ string) (*kube.Pod, bool)                     { return nil, false }
 func (u *undersized) List(context.Context) (map[string]*kube.Stored, error) { return nil, nil }
@@ -76,7 +77,7 @@ func (u *undersized) Workloads(string) ([]*kube.Workload, []kube.Skipped) {
 }
 
 func (u *undersized) Snapshot(w *kube.Workload) *engine.Snapshot {
-	return &engine.Snapshot{Chain: w.Chain, Pods: w.Pods, Bindings: w.Policies(), Cluster: engine.Cluster{Server: plan.Features{Resize: true}}}
+	return &engine.Snapshot{Chain: w.Chain, Pods: w.Pods, Bindings: w.BareBindings(), Cluster: engine.Cluster{Server: plan.Features{Resize: true}}}
 }
 
 func (u *undersized) Of(_ string, _ []*workload.Pod, now time.Time, interval time.Duration) source.Usage {

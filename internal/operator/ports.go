@@ -48,6 +48,7 @@ type Cluster interface {
 	Namespaces() []string
 	Workloads(namespace string) ([]*kube.Workload, []kube.Skipped)
 	Bindings(namespace string) []*kube.Binding
+	Policies(namespace string) []*kube.Policy
 	Snapshot(*kube.Workload) *engine.Snapshot
 	WorkloadOf(pod metav1.Object) (*kube.Workload, error)
 	Pod(namespace, name string) (*kube.Pod, bool)

@@ -29,14 +29,14 @@ func (o *Operator) reconcile(ctx context.Context, namespace string, now time.Tim
 	o.seeder.startPass()
 	o.records.startPass()
 
-	found := &census{holds: map[plan.Reason]int{}}
+	found, fleet := &census{holds: map[plan.Reason]int{}}, o.newFleet(namespace, now)
 	for b := range o.batches(namespace) {
 		// After the listing, so that no pod is planned for before its OOM kill is known.
 		o.pods.learn(ctx, now)
 		results, writers := make([]result, 0, len(b.workloads)), newWriters(o.ParallelWrites)
 		for _, w := range b.workloads {
 			if ctx.Err() == nil {
-				results = append(results, o.size(ctx, w, skew, writers))
+				results = append(results, o.size(ctx, w, skew, fleet, writers))
 			}
 		}
 		_ = writers.wait() // a failure is in its workload's holds
@@ -44,6 +44,7 @@ func (o *Operator) reconcile(ctx context.Context, namespace string, now time.Tim
 			return found
 		}
 		found.add(results)
+		fleet.add(results)
 		if !o.DryRun {
 			o.statuses.write(ctx, b.bindings, results, o.Time.Now())
 		}
@@ -51,6 +52,7 @@ func (o *Operator) reconcile(ctx context.Context, namespace string, now time.Tim
 			o.VPAs.Generate(ctx, b.bindings, b.workloads)
 		}
 	}
+	found.policies = o.reportPolicies(ctx, fleet, namespace)
 	if namespace == metav1.NamespaceAll && skew == nil {
 		o.records.markGone(now)
 	}
@@ -58,7 +60,7 @@ func (o *Operator) reconcile(ctx context.Context, namespace string, now time.Tim
 }
 
 // size evaluates one workload, stores the decisions and makes the moves. The result is complete once the writers are done.
-func (o *Operator) size(ctx context.Context, w *kube.Workload, skew *plan.Hold, writers *writers) result {
+func (o *Operator) size(ctx context.Context, w *kube.Workload, skew *plan.Hold, fleet *fleet, writers *writers) result {
 	// Moves may draw a Tick out, and a step must be dated when it starts.
 	now := o.Time.Now()
 	e := o.records.open(ctx, w.Key())
@@ -67,9 +69,12 @@ func (o *Operator) size(ctx context.Context, w *kube.Workload, skew *plan.Hold, 
 		o.seeder.seed(ctx, w, e, now)
 	}
 	snapshot := o.Cluster.Snapshot(w)
-	snapshot.Settings, snapshot.Cluster.ClockSkew = o.settings(), skew
+	snapshot.Settings, snapshot.Cluster.ClockSkew, snapshot.Subject.ShortLived = o.settings(), skew, e.disposable
 	snapshot.Moves = engine.Moves{Failed: e.failed, NotYetVisible: o.mover.awaitsView(w, e)}
+	snapshot.Waves = fleet.tallies.Without(e.wave, snapshot.Policies)
 	r := result{w, o.evaluate(ctx, w, e, snapshot, now)}
+	fleet.tallies.Replace(e.wave, r.Next.Plan.Wave)
+	e.wave = r.Next.Plan.Wave
 	o.mover.confirmResizes(r, e)
 
 	switch {

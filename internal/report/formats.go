@@ -11,6 +11,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/model/compute"
 )
 
@@ -18,12 +19,15 @@ import (
 func (s *Scan) grid(withReasons bool) [][]string {
 	rows := [][]string{{
 		"CLUSTER", "NAMESPACE", "WORKLOAD", "CONTAINER", "CPU REQUEST", "CPU LIMIT", "MEMORY REQUEST", "MEMORY LIMIT",
-		"VPA", "CONFIDENCE", "RISK", "A MONTH", "WHY",
+		"VPA", "SIZED BY", "CONFIDENCE", "RISK", "A MONTH", "WHY",
 	}}
 	for i := range s.Containers {
-		c, vpa, why := &s.Containers[i], blank, blank
+		c, vpa, sizedBy, why := &s.Containers[i], blank, blank, blank
 		if c.VPA != nil && (c.VPA.TargetCores != 0 || c.VPA.TargetBytes != 0) {
 			vpa = FormatAmount(compute.CPU, millicores(c.VPA.TargetCores), blank) + ", " + FormatAmount(compute.Memory, c.VPA.TargetBytes, blank)
+		}
+		if len(s.Policies) > 0 && c.SizedBy != "" {
+			sizedBy = c.SizedBy
 		}
 		if withReasons {
 			why = "CPU: " + c.CPU.Reason + ". Memory: " + c.Memory.Reason + "."
@@ -31,7 +35,7 @@ func (s *Scan) grid(withReasons bool) [][]string {
 		cells := c.Cells()
 		rows = append(rows, []string{
 			c.Cluster, c.Namespace, c.workload(), c.Container, cells.CPURequest, cells.CPULimit, cells.MemoryRequest, cells.MemoryLimit,
-			vpa, cells.Confidence, cells.Risk, cells.Change, why,
+			vpa, sizedBy, cells.Confidence, cells.Risk, cells.Change, why,
 		})
 	}
 	for column := len(rows[0]) - 1; column >= 0 && len(rows) > 1; column-- {
@@ -61,6 +65,28 @@ func (s *Scan) doubts() Section {
 	return doubts
 }
 
+func (s *Scan) preview() Section {
+	preview := Section{Title: "Policies in the files"}
+	for _, p := range s.Policies {
+		text := fmt.Sprintf("selects %d of these workloads", len(p.Selected))
+		switch {
+		case p.Invalid != "":
+			text += ", and is invalid: " + p.Invalid
+		case p.Mode == "":
+			text += ", and only guards"
+		case p.Mode == string(snugv1.ModeRecommend):
+			text += fmt.Sprintf(", and recommends for %d; another mode would change %d, by %+.2f a month", p.Sized, p.Changed, p.MonthlyChange)
+		default:
+			text += fmt.Sprintf(", sizes %d in mode %s, and would change %d, by %+.2f a month", p.Sized, p.Mode, p.Changed, p.MonthlyChange)
+		}
+		if p.Held > 0 {
+			text += fmt.Sprintf("; %d would be held", p.Held)
+		}
+		preview.Add(p.Name, "%s", text)
+	}
+	return preview
+}
+
 func (c *Container) name() string {
 	return strings.TrimSpace(c.Cluster + " " + c.Namespace + " " + c.workload())
 }
@@ -86,7 +112,7 @@ func (s *Scan) Remarks() []Section {
 	for _, note := range s.Notes {
 		notes.Add("Note", "%s", note)
 	}
-	return slices.DeleteFunc([]Section{s.doubts(), advice, ignored, skipped, notes}, func(s Section) bool { return len(s.Facts) == 0 })
+	return slices.DeleteFunc([]Section{s.preview(), s.doubts(), advice, ignored, skipped, notes}, func(s Section) bool { return len(s.Facts) == 0 })
 }
 
 // WriteTable writes for a terminal.

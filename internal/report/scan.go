@@ -13,10 +13,27 @@ type Scan struct {
 	Containers []Container `json:"containers"`
 	Totals     Totals      `json:"totals"`
 	Skipped    []Skipped   `json:"skipped,omitempty"`
+	// Policies are those among the manifests.
+	Policies []Policy `json:"policies,omitempty"`
 	// Notes say what the scan had to do without.
 	Notes []string `json:"notes,omitempty"`
 	// Doubts say why the source can't be trusted. With any, nothing shrinks.
 	Doubts []string `json:"doubts,omitempty"`
+}
+
+// Policy is what a sizing policy would do to the scanned workloads.
+type Policy struct {
+	Name string `json:"name"`
+	// Mode is empty for a policy that only guards.
+	Mode    string `json:"mode,omitempty"`
+	Invalid string `json:"invalid,omitempty"`
+	// Selected lists workloads as namespace/Kind/name. Of those, Sized follow its vertical, and Held get no answer from their policies.
+	Selected []string `json:"selected"`
+	Sized    int      `json:"sized"`
+	Held     int      `json:"held"`
+	// Changed and MonthlyChange are about those that it sizes.
+	Changed       int     `json:"changed"`
+	MonthlyChange float64 `json:"monthlyChange"`
 }
 
 // Skipped is a workload or pod that has no recommendation.
@@ -52,6 +69,8 @@ type Container struct {
 	MonthlyChange float64 `json:"monthlyChange"`
 	// Advice says where the bounds of the workload's HPA are the waste or the risk.
 	Advice string `json:"advice,omitempty"`
+	// SizedBy is the Autoscaler, VerticalPodAutoscaler or policy that wins, as Kind/name.
+	SizedBy string `json:"sizedBy,omitempty"`
 	// VPA is the VerticalPodAutoscaler that covers the container, if one does.
 	VPA *VPA `json:"vpa,omitempty"`
 }

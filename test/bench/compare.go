@@ -22,7 +22,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-
 subjects: [{kind: ServiceAccount, name: snug, namespace: ` + sandbox.StateNamespace + `}]
 `
 
-// compare measures snug, and then upstream's recommender and updater, all with their default settings.
+// compare measures snug with VPAs, then with one policy, and then upstream's recommender and updater, all with their default settings.
 func compare(ctx context.Context, f *fleet, o options) (err error) {
 	dir, err := os.MkdirTemp("", "snug-bench")
 	if err != nil {
@@ -52,23 +52,35 @@ func compare(ctx context.Context, f *fleet, o options) (err error) {
 	}
 
 	progress("Running snug")
-	ours, err := c.run(ctx, program{o.snug, []string{"run", "--kubeconfig", account, "--health-address=0", "--metrics-address"}, snugCycles})
+	snug := program{o.snug, []string{"run", "--kubeconfig", account, "--health-address=0", "--metrics-address"}, snugCycles}
+	if err := c.renewVPAs(ctx); err != nil {
+		return err
+	}
+	ours, err := c.run(ctx, c.awaitVPAs, snug)
+	if err != nil {
+		return err
+	}
+	progress("Running snug with one policy")
+	if err := c.switchToPolicy(ctx); err != nil {
+		return err
+	}
+	byPolicy, err := c.run(ctx, c.awaitPolicy, snug)
 	if err != nil {
 		return err
 	}
 	progress("Running the Vertical Pod Autoscaler")
-	if err := cluster.Apply(ctx, "", peersAccess); err != nil {
+	if err := errors.Join(cluster.Apply(ctx, "", peersAccess), c.renewVPAs(ctx)); err != nil {
 		return err
 	}
 	peer := func(name string) program {
 		return program{filepath.Join(o.peers, name), []string{"--kubeconfig", account, "--address"}, "vpa_" + name + "_execution_latency_seconds"}
 	}
-	theirs, err := c.run(ctx, peer("recommender"), peer("updater"))
+	theirs, err := c.run(ctx, c.awaitVPAs, peer("recommender"), peer("updater"))
 	if err != nil {
 		return err
 	}
 	fmt.Printf("%d Deployments of %d pods in %d namespaces; a pod is %d bytes of JSON\n\n", f.workloads, replicas, f.namespaces, size)
-	printResults(ours, theirs)
+	printResults(ours, byPolicy, theirs)
 	return nil
 }
 
@@ -87,19 +99,19 @@ func (c *contest) install(ctx context.Context, o options) (string, error) {
 	return c.OperatorKubeconfig(ctx)
 }
 
-func printResults(ours, theirs result) {
-	fmt.Println("| Figure | snug | VPA | VPA ÷ snug |\n|---|---|---|---|")
-	row := func(name string, ours, theirs float64) {
-		fmt.Printf("| %s | %.2f | %.2f | %.1f |\n", name, ours, theirs, theirs/ours)
+func printResults(ours, byPolicy, theirs result) {
+	fmt.Println("| Figure | snug | With a policy | VPA | VPA ÷ snug |\n|---|---|---|---|---|")
+	row := func(name string, of func(result) float64) {
+		fmt.Printf("| %s | %.2f | %.2f | %.2f | %.1f |\n", name, of(ours), of(byPolicy), of(theirs), of(theirs)/of(ours))
 	}
-	windows := func(when string, ours, theirs window) {
-		row("Mean RSS"+when+", MiB", ours.rssMiB, theirs.rssMiB)
-		row("CPU"+when+", s a minute", ours.cpuSeconds, theirs.cpuSeconds)
-		row("Writes"+when+", a minute", ours.writes, theirs.writes)
-		row("Cycle"+when+", s", ours.cycleSeconds, theirs.cycleSeconds)
+	windows := func(when string, of func(result) window) {
+		row("Mean RSS"+when+", MiB", func(r result) float64 { return of(r).rssMiB })
+		row("CPU"+when+", s a minute", func(r result) float64 { return of(r).cpuSeconds })
+		row("Writes"+when+", a minute", func(r result) float64 { return of(r).writes })
+		row("Cycle"+when+", s", func(r result) float64 { return of(r).cycleSeconds })
 	}
-	row("Every workload recommended, s", ours.firstRecommendations.Seconds(), theirs.firstRecommendations.Seconds())
-	windows("", ours.quiet, theirs.quiet)
-	windows(" with churn", ours.churning, theirs.churning)
-	row("Peak RSS, MiB", ours.peakMiB, theirs.peakMiB)
+	row("Every workload recommended, s", func(r result) float64 { return r.firstRecommendations.Seconds() })
+	windows("", func(r result) window { return r.quiet })
+	windows(" with churn", func(r result) window { return r.churning })
+	row("Peak RSS, MiB", func(r result) float64 { return r.peakMiB })
 }

@@ -38,10 +38,8 @@ type contest struct {
 	warmUp, window time.Duration
 }
 
-func (c *contest) run(ctx context.Context, programs ...program) (r result, err error) {
-	if err := c.renewVPAs(ctx); err != nil {
-		return r, err
-	}
+// run is given the way to tell that every workload has a recommendation.
+func (c *contest) run(ctx context.Context, awaitRecommendations func(context.Context) error, programs ...program) (r result, err error) {
 	ctx, stop := context.WithCancel(ctx)
 	running, ctx := errgroup.WithContext(ctx)
 	defer func() { stop(); err = errors.Join(running.Wait(), err) }()
@@ -55,7 +53,7 @@ func (c *contest) run(ctx context.Context, programs ...program) (r result, err e
 		}
 		processes = append(processes, process)
 	}
-	if err := c.awaitRecommendations(ctx); err != nil {
+	if err := awaitRecommendations(ctx); err != nil {
 		return r, err
 	}
 	r.firstRecommendations = time.Since(started)

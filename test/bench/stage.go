@@ -10,9 +10,11 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/test/sandbox"
 )
 
@@ -89,8 +91,26 @@ func (s *stage) renewVPAs(ctx context.Context) error {
 	})
 }
 
-// awaitRecommendations returns once every VPA has one.
-func (s *stage) awaitRecommendations(ctx context.Context) error {
+// switchToPolicy puts one policy in the place of the VPAs, and deletes snug's records.
+func (s *stage) switchToPolicy(ctx context.Context) error {
+	return errors.Join(
+		inParallel(ctx, s.workloads, func(ctx context.Context, w int) error { return s.Client.Delete(ctx, s.vpa(w, vpav1.UpdateModeOff)) }),
+		s.Client.DeleteAllOf(ctx, &snugv1.WorkloadRecord{}, client.InNamespace(sandbox.StateNamespace)),
+		s.Apply(ctx, "", `{apiVersion: snug.dev/v1, kind: ClusterSizingPolicy, metadata: {name: all}, spec: {vertical: {mode: Recommend}}}`),
+	)
+}
+
+// awaitPolicy returns once the policy has counted every workload, which takes a whole cycle with its recommendations.
+func (s *stage) awaitPolicy(ctx context.Context) error {
+	return wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		var policy snugv1.ClusterSizingPolicy
+		err := s.Client.Get(ctx, client.ObjectKey{Name: "all"}, &policy)
+		return int(policy.Status.Workloads.Selected) == s.workloads, err
+	})
+}
+
+// awaitVPAs returns once each has a recommendation.
+func (s *stage) awaitVPAs(ctx context.Context) error {
 	watcher, err := client.NewWithWatch(s.Config, client.Options{Scheme: s.Client.Scheme()})
 	if err != nil {
 		return err

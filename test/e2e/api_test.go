@@ -74,7 +74,7 @@ func columnsAndDefaults(s *space) {
 }
 
 func installingAgainChangesNothing(s *space) {
-	if output := s.snug(s.t, "install", "--crds-only"); strings.Count(output, "unchanged") != 3 || !strings.Contains(output, "autoscaling.k8s.io is there already") {
+	if output := s.snug(s.t, "install", "--crds-only"); strings.Count(output, "unchanged") != 5 || !strings.Contains(output, "autoscaling.k8s.io is there already") {
 		s.t.Errorf("snug install said:\n%s", output)
 	}
 }

@@ -93,6 +93,8 @@ func (in installation) helmUpgradeKeepsItsLimits() {
 	in.operatorRuns("new", "--recommend-only", "--settle=1h")
 	must(in.t, in.helm(upgrade+"--reset-then-reuse-values --set recommendOnly=false"))
 	in.operatorRuns("new", "--webhook-address=:9443")
+	must(in.t, in.helm(upgrade+"--reset-then-reuse-values --set policy.vertical.mode=Recommend"))
+	in.says(fmt.Sprint(in.helm(upgrade+"--set image=new,args={--settle=1h}")), "It has the ClusterSizingPolicy snug-default")
 }
 
 // removalKeepsTheLastSamples stops the operator as a kubelet would: a while after its pod is deleted, and before the pod is gone.

@@ -32,6 +32,7 @@ type app struct {
 	pods       []*pod
 	made       int
 
+	// autoscaler is nil for an app that is ByPolicy.
 	autoscaler *snugv1.Autoscaler
 	hpa        *autoscalingv2.HorizontalPodAutoscaler
 	record     *snugv1.WorkloadRecord
@@ -107,14 +108,7 @@ func (a *app) resources(request compute.Amounts) corev1.ResourceRequirements {
 func (a *app) autoscalerSpec() snugv1.AutoscalerSpec {
 	p := a.Policy
 	bounds := func(r compute.Resource) *snugv1.ResourcePolicy {
-		given := &snugv1.ResourcePolicy{}
-		if p.Min[r] != 0 {
-			given.Min = new(r.Quantity(p.Min[r]))
-		}
-		if p.Max[r] != 0 {
-			given.Max = new(r.Quantity(p.Max[r]))
-		}
-		return given
+		return &snugv1.ResourcePolicy{ResourceBounds: boundsOf(r, p.Min, p.Max)}
 	}
 	spec := snugv1.AutoscalerSpec{
 		TargetRef: snugv1.TargetRef{APIVersion: "apps/v1", Kind: "Deployment", Name: a.name},

@@ -65,7 +65,11 @@ func (w *world) checkHarm(ctx context.Context, a *app, excused bool) {
 		request := compute.AmountsOf(spec.Containers[0].Resources.Requests)
 		return request.Max(a.Needs) != request
 	}
-	hurt := a.audit.hurtFor > 0 || slices.ContainsFunc(a.pods, func(p *pod) bool { return p.DeletionTimestamp == nil && !p.ready() && short(&p.Spec) })
+	// A new pod that is scaled away in its first minutes can't be told from one that was starting.
+	starting := func(p *pod) bool {
+		return p.live() && p.Generation == 1 && w.now.Sub(p.CreationTimestamp.Time) < max(w.options.Settle, 5*time.Minute)
+	}
+	hurt := a.audit.hurtFor > 0 || slices.ContainsFunc(a.pods, func(p *pod) bool { return p.DeletionTimestamp == nil && !p.ready() && !starting(p) && short(&p.Spec) })
 	switch {
 	case !hurt || !short(&w.admit(ctx, a).Spec):
 		a.audit.hurtFor = 0

@@ -20,8 +20,15 @@ import (
 // checkSizes judges a pod's new spec against the one before, which for a new pod is its template.
 func (w *world) checkSizes(a *app, p *pod, from, to *corev1.PodSpec) (shrinks bool) {
 	template := a.templates[p.OwnerReferences[0].UID]
+	w.checkGuardrails(a, p, from, to)
 	for i, c := range to.Containers {
-		rules := w.view.bindings[a.name].Policy.For(c.Name).Resource
+		rules := w.policyOf(a).For(c.Name).Resource
+		for r := range rules {
+			// A guardrail beats a bound that lies outside it.
+			if w.fleet != nil && i == 0 {
+				rules[r].Min, rules[r].Max = min(rules[r].Min, compute.OrUnbounded(w.fleet.Max[r])), max(compute.OrUnbounded(rules[r].Max), w.fleet.Min[r])
+			}
+		}
 		old, next, written := compute.SizeOf(from.Containers[i].Resources), compute.SizeOf(c.Resources), compute.SizeOf(template.Containers[i].Resources)
 		inForce := old
 		if statuses := p.Status.ContainerStatuses; len(statuses) > 0 {
@@ -80,11 +87,13 @@ func (w *world) checkResize(a *app, p *pod, to *corev1.PodSpec, move plan.Move) 
 	}
 	if seen, next := move.Pod.Containers[0], move.Sizes[0]; a.RestartsOnMemory && seen.Running && next.Differs(seen.Spec, compute.Memory) && next.Differs(seen.Actual, compute.Memory) {
 		w.checkDisruption(a, p, move.Pod)
+		w.checkDisruptionIsAllowed(p, move.Pod, false)
 	}
 	if !w.checkSizes(a, p, &p.Spec, to) {
 		return
 	}
 	a.audit.joinStep(p)
+	w.checkShrinkIsAllowed(a)
 	if w.tick < w.metricsDownUntil {
 		w.fail(NothingShrinksWithoutData, "pod %s shrinks while the metrics API is down", p.Name)
 	}
@@ -104,6 +113,7 @@ func (w *world) checkEviction(a *app, p *pod, seen *workload.Pod) {
 		w.fail(BudgetsHold, "pod %s is evicted in mode %s, %s", p.Name, mode, w.pauseOf(a))
 	}
 	w.checkDisruption(a, p, seen)
+	w.checkDisruptionIsAllowed(p, seen, true)
 }
 
 func (w *world) checkDisruption(a *app, p *pod, seen *workload.Pod) {
@@ -121,7 +131,7 @@ func (w *world) checkDisruption(a *app, p *pod, seen *workload.Pod) {
 			unavailable++
 		}
 	}
-	if allowed := w.view.bindings[a.name].Policy.MaxUnavailable.IntValue(); seen.Ready && unavailable >= allowed {
+	if allowed := w.policyOf(a).MaxUnavailable.IntValue(); seen.Ready && unavailable >= allowed {
 		w.fail(BudgetsHold, "pod %s is disrupted with %d of %d unavailable", p.Name, unavailable, allowed)
 	}
 }
@@ -132,6 +142,7 @@ func (w *world) checkSave(a *app, next *snugv1.WorkloadRecord) {
 		w.checkWrite(a, "record")
 	}
 	a.audit.saved = w.now
+	w.checkPlanUnderFleet(a, &was, &is)
 	if is.Backoff.Count > was.Backoff.Count && was.Step != nil {
 		w.Rollbacks++
 		blamed := func(p *pod) bool { return strings.Contains(is.Backoff.Cause, p.Name) }

@@ -40,7 +40,12 @@ func (w *world) happen(e Event) {
 		onNthPod(w.terminate)
 	case FillNode:
 		w.fullUntil = w.tick + 3*e.N
+	case ResumePolicy:
+		w.resumePolicy()
 	case EditPolicy:
+		if a.ByPolicy {
+			return
+		}
 		edited := a.autoscaler.DeepCopy()
 		a.Policy = *e.Policy
 		edited.Spec = a.autoscalerSpec()

@@ -7,6 +7,7 @@ import (
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/engine/plan"
 	"github.com/snug-k8s/snug/internal/model/pause"
+	"github.com/snug-k8s/snug/internal/model/policy"
 )
 
 // Invariant is something that must always hold. Each is judged from the world's own objects, never by asking the engine.
@@ -21,6 +22,9 @@ const (
 	HarmIsTakenBack           Invariant = "every harmful step is taken back, and no other"
 	QuietClusterGetsNoWrite   Invariant = "a quiet cluster gets no write"
 	RestartChangesNoDecision  Invariant = "a restart changes no decision"
+	GuardrailsHold            Invariant = "guardrails hold"
+	WindowsHold               Invariant = "windows and freezes hold"
+	WavesHold                 Invariant = "waves stay small, and stop after rollbacks"
 )
 
 // Violation is the first break of an invariant.
@@ -62,6 +66,7 @@ type audit struct {
 	quietFor int
 	hadHPA   bool
 	saved    time.Time
+	trial    trial
 }
 
 func (a *audit) sampled(container string, now time.Time, span time.Duration) {
@@ -82,4 +87,11 @@ func (w *world) disturb() {
 
 func (w *world) pauseOf(a *app) string { return w.view.pauses[pause.Key(a.key().Ref)] }
 
-func (w *world) modeOf(a *app) snugv1.Mode { return w.view.bindings[a.name].Policy.Mode }
+func (w *world) modeOf(a *app) snugv1.Mode { return w.policyOf(a).Mode }
+
+func (w *world) policyOf(a *app) *policy.Policy {
+	if a.ByPolicy {
+		return &w.view.policies[0].Policy
+	}
+	return &w.view.bindings[a.name].Policy
+}

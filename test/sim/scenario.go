@@ -20,11 +20,13 @@ type Scenario struct {
 	Interval time.Duration
 	Quirks   sandbox.Quirks
 	Apps     []App
+	// Fleet may be nil.
+	Fleet *Fleet
 	// Events are sorted by tick.
 	Events []Event
 }
 
-// App is a Deployment with an Autoscaler.
+// App is a Deployment with an Autoscaler, or one that is sized ByPolicy.
 type App struct {
 	Replicas int
 	Shape    Shape
@@ -34,8 +36,9 @@ type App struct {
 	// Sidecar adds a second container. RestartsOnMemory gives the first a resizePolicy that restarts it.
 	Sidecar, RestartsOnMemory bool
 	// Needs are requests that usage doesn't show: with less CPU a pod is unready, and with less memory its node evicts it.
-	Needs  compute.Amounts
-	Policy Policy
+	Needs    compute.Amounts
+	Policy   Policy
+	ByPolicy bool
 }
 
 // Policy is what a person may edit in an Autoscaler.
@@ -95,6 +98,7 @@ const (
 	Freeze       Kind = "freeze"        // likewise
 	Revert       Kind = "revert"        // likewise
 	DeleteRecord Kind = "delete-record" // with all its history
+	ResumePolicy Kind = "resume-policy" // if it has stopped
 )
 
 // What goes wrong around the operator.
@@ -119,6 +123,10 @@ func Generate(seed uint64) Scenario {
 	s := Scenario{Ticks: 250, Interval: oneOf(r, time.Minute, time.Minute, 5*time.Minute), Quirks: sandbox.Quirks{KeepsPodLimit: r.IntN(4) == 0, NoCFSQuota: r.IntN(8) == 0}}
 	for range 1 + r.IntN(2) {
 		s.Apps = append(s.Apps, r.app())
+	}
+	if seed%4 == 0 {
+		r.fleet(&s)
+		s.Events = append(s.Events, Event{Tick: r.IntN(s.Ticks), Kind: ResumePolicy})
 	}
 	// Each run has only some kinds of events, so that rare ones meet each other and none drowns the rest.
 	some := func(kinds ...Kind) []Kind {
@@ -180,6 +188,9 @@ func (r random) policy(a App) Policy {
 func (s Scenario) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%d ticks of %s, on a kubelet with %+v\n", s.Ticks, s.Interval, s.Quirks)
+	if s.Fleet != nil {
+		fmt.Fprintf(&text, "fleet: %+v\n", *s.Fleet)
+	}
 	for i, app := range s.Apps {
 		fmt.Fprintf(&text, "%s: %+v\n", appName(i), app)
 	}

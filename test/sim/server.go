@@ -132,6 +132,9 @@ func (s *server) Evict(ctx context.Context, _ string, seen *workload.Pod, dryRun
 
 func (s *server) UpdateStatus(ctx context.Context, object client.Object) error {
 	return s.write(ctx, func() error {
+		if next, isPolicy := object.(*snugv1.ClusterSizingPolicy); isPolicy {
+			return s.updatePolicyStatus(next)
+		}
 		a := s.app(object.GetName())
 		next, _ := object.(*snugv1.Autoscaler)
 		if next.ResourceVersion != a.autoscaler.ResourceVersion {
@@ -142,6 +145,16 @@ func (s *server) UpdateStatus(ctx context.Context, object client.Object) error {
 		s.setAutoscaler(a, next)
 		return nil
 	})
+}
+
+func (s *server) updatePolicyStatus(next *snugv1.ClusterSizingPolicy) error {
+	if next.ResourceVersion != s.policy.ResourceVersion {
+		return conflict()
+	}
+	s.note("status of the policy: %+v %+v", next.Status.Workloads, next.Status.Waves)
+	s.checkPolicyStatus(next)
+	s.setPolicy(next)
+	return nil
 }
 
 func (s *server) ApplyHPA(ctx context.Context, owner *snugv1.Autoscaler, spec autoscalingv2.HorizontalPodAutoscalerSpec) (*autoscalingv2.HorizontalPodAutoscaler, error) {

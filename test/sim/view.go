@@ -31,6 +31,7 @@ type view struct {
 	owners   *workload.Index
 	pods     map[string]*kube.Pod
 	bindings map[string]*kube.Binding
+	policies []*kube.Policy
 	hpas     map[string]*kube.ReplicaScaler
 	records  map[workload.Key]*kube.Stored
 	pauses   pause.Switches
@@ -138,6 +139,7 @@ func sortedValues[V any](m map[string]V) (values []V) {
 
 func (v *view) Namespaces() []string            { return []string{namespace} }
 func (v *view) Bindings(string) []*kube.Binding { return sortedValues(v.bindings) }
+func (v *view) Policies(string) []*kube.Policy  { return v.policies }
 func (v *view) Targeted(workload.Ref) bool      { return true }
 func (v *view) Facts() *kube.Facts              { return &kube.Facts{} }
 
@@ -158,7 +160,11 @@ func (v *view) Workloads(string) ([]*kube.Workload, []kube.Skipped) {
 }
 
 func (v *view) workload(chain workload.Chain) *kube.Workload {
-	return &kube.Workload{Link: chain.Workload(), Chain: chain, Bindings: []*kube.Binding{v.bindings[chain.Workload().Name]}}
+	w := &kube.Workload{Link: chain.Workload(), Chain: chain}
+	if binding := v.bindings[w.Name]; binding != nil {
+		w.Bindings = []*kube.Binding{binding}
+	}
+	return w
 }
 
 func (v *view) WorkloadOf(pod metav1.Object) (*kube.Workload, error) {
@@ -170,9 +176,13 @@ func (v *view) WorkloadOf(pod metav1.Object) (*kube.Workload, error) {
 }
 
 func (v *view) Snapshot(w *kube.Workload) *engine.Snapshot {
-	snapshot := &engine.Snapshot{Chain: w.Chain, Pods: w.Pods, Bindings: w.Policies(), Cluster: engine.Cluster{
+	snapshot := &engine.Snapshot{Chain: w.Chain, Pods: w.Pods, Bindings: w.BareBindings(), Cluster: engine.Cluster{
 		Server: plan.Features{Resize: true, LowerMemoryLimit: true}, LargestNode: largestNode(), Kubelets: map[string]string{"node": v.kubelet}, Pauses: v.pauses,
 	}}
+	snapshot.Subject = policy.Subject{Ref: w.Ref}
+	for _, p := range v.policies {
+		snapshot.Policies = append(snapshot.Policies, p.SizingPolicy)
+	}
 	if scaler := v.hpas[w.Name]; scaler != nil {
 		snapshot.HPA = horizontal.ScalerOf(&scaler.HPA.Spec, &scaler.HPA.Status)
 	}

@@ -38,6 +38,7 @@ type Result struct {
 type Counts struct {
 	Ticks, Writes, Faults                                    int
 	Resizes, Evictions, Rollbacks, Restarts, TicksOfQuietApp int
+	Trials, Stops, ClosedTicks                               int
 }
 
 // Add adds the counts of another run.
@@ -45,18 +46,22 @@ func (c *Counts) Add(o Counts) {
 	*c = Counts{
 		c.Ticks + o.Ticks, c.Writes + o.Writes, c.Faults + o.Faults, c.Resizes + o.Resizes, c.Evictions + o.Evictions,
 		c.Rollbacks + o.Rollbacks, c.Restarts + o.Restarts, c.TicksOfQuietApp + o.TicksOfQuietApp,
+		c.Trials + o.Trials, c.Stops + o.Stops, c.ClosedTicks + o.ClosedTicks,
 	}
 }
 
 // world is the truth, of which the operator sees a view.
 type world struct {
 	Result
-	Quirks  sandbox.Quirks
-	options operator.Options
-	tick    int
-	now     time.Time
-	version int
+	Quirks       sandbox.Quirks
+	options      operator.Options
+	tick         int
+	started, now time.Time
+	version      int
 
+	// policy is nil without a fleet.
+	fleet     *Fleet
+	policy    *snugv1.ClusterSizingPolicy
 	apps      []*app
 	podEvents map[types.UID][]corev1.Event
 	view      *view
@@ -105,6 +110,9 @@ func Run(ctx context.Context, s Scenario) *Result {
 		w.view.deliver(w.tick)
 		w.checkTick(ctx)
 		w.Ticks++
+		if w.closed() {
+			w.ClosedTicks++
+		}
 	}
 	if w.process != nil {
 		w.process.kill()
@@ -124,10 +132,19 @@ func newWorld(s Scenario) *world {
 		RecommenderName: policy.DefaultRecommender, Clock: w.clock, Log: logr.Discard(),
 	}
 	w.sizer = webhook.Sizer{View: w.view, RecommenderName: policy.DefaultRecommender, Clock: w.clock}
+	w.started, w.fleet = w.now, s.Fleet
+	if s.Fleet != nil {
+		w.setPolicy(s.Fleet.object(w.now))
+	}
 	for i, given := range s.Apps {
 		a := &app{App: given, name: appName(i), replicas: given.Replicas, load: 1, templates: map[types.UID]*corev1.PodSpec{}}
 		w.apps = append(w.apps, a)
 		w.deploy(a, 1)
+		// A window that opens shows in a status.
+		a.audit.touched = s.Fleet != nil
+		if a.ByPolicy {
+			continue
+		}
 		w.setAutoscaler(a, &snugv1.Autoscaler{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: a.name, UID: types.UID("autoscaler-" + a.name)}, Spec: a.autoscalerSpec()})
 	}
 	w.view.relist()
@@ -233,6 +250,8 @@ func (w *world) setRecord(a *app, object *snugv1.WorkloadRecord) {
 		object.ResourceVersion = w.nextVersion()
 		stored = decode(object)
 		a.audit.stored = stored.Record.Plan
+	} else {
+		a.audit.trial = trial{started: time.Unix(0, 0)}
 	}
 	w.view.recordChanged(a.key(), stored)
 }

@@ -741,7 +741,7 @@ spec:
                         sidecar.
                       properties:
                         cpu:
-                          description: ResourcePolicy bounds CPU or memory.
+                          description: ResourcePolicy says how to size CPU or memory.
                           properties:
                             ignore:
                               description: Ignore leaves the request and the limit
@@ -770,7 +770,7 @@ spec:
                               x-kubernetes-int-or-string: true
                               x-kubernetes-validations:
                               - message: must be above zero
-                                rule: quantity(string(self)).isGreaterThan(quantity('0'))
+                                rule: 'type(self) == int ? self > 0 : quantity(self).isGreaterThan(quantity(''0''))'
                             min:
                               allOf:
                               - pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
@@ -791,7 +791,7 @@ spec:
                               == int ? quantity(''0'').add(int(self.min)) : quantity(self.min)).isGreaterThan((type(self.max)
                               == int ? quantity(''0'').add(int(self.max)) : quantity(self.max)))'
                         memory:
-                          description: ResourcePolicy bounds CPU or memory.
+                          description: ResourcePolicy says how to size CPU or memory.
                           properties:
                             ignore:
                               description: Ignore leaves the request and the limit
@@ -820,7 +820,7 @@ spec:
                               x-kubernetes-int-or-string: true
                               x-kubernetes-validations:
                               - message: must be above zero
-                                rule: quantity(string(self)).isGreaterThan(quantity('0'))
+                                rule: 'type(self) == int ? self > 0 : quantity(self).isGreaterThan(quantity(''0''))'
                             min:
                               allOf:
                               - pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
@@ -838,7 +838,8 @@ spec:
                           x-kubernetes-validations:
                           - message: 'max is under 1Mi: give it a unit such as Mi
                               or Gi'
-                            rule: '!has(self.max) || !quantity(string(self.max)).isLessThan(quantity(''1Mi''))'
+                            rule: '!has(self.max) || (type(self.max) == int ? self.max
+                              >= 1048576 : !quantity(self.max).isLessThan(quantity(''1Mi'')))'
                           - message: min must not be above max
                             rule: '!has(self.min) || !has(self.max) || !(type(self.min)
                               == int ? quantity(''0'').add(int(self.min)) : quantity(self.min)).isGreaterThan((type(self.max)
@@ -1113,6 +1114,23 @@ spec:
                         type: object
                       type: array
                       x-kubernetes-list-type: atomic
+                    guardrails:
+                      description: Guardrails are those that bind the workload, each
+                        with the policy behind it.
+                      items:
+                        description: GuardrailStatus is one guardrail in force.
+                        properties:
+                          policy:
+                            description: Policy is the one that sets it, as Kind/name.
+                            type: string
+                          rule:
+                            type: string
+                        required:
+                        - policy
+                        - rule
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                     holds:
                       description: Holds say why something was not changed.
                       items:
@@ -1131,6 +1149,11 @@ spec:
                     kind:
                       type: string
                     name:
+                      type: string
+                    nextWindow:
+                      description: NextWindow is when its policies next allow a shrink
+                        or a disruption. It is absent while they do.
+                      format: date-time
                       type: string
                     replicas:
                       format: int32

@@ -33,6 +33,12 @@ Helm and snug install both refuse such an upgrade. Without a cluster, lookup fin
 - It is scaled to 0. Set replicas to 0 to keep it so, or to 2 to start it.
 {{- end }}
 
+{{- if and (eq (toYaml $.Values.policy) "null") (lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" "clustersizingpolicies.snug.dev") }}
+{{- if lookup "snug.dev/v1" "ClusterSizingPolicy" "" "snug-default" }}
+- It has the ClusterSizingPolicy snug-default. Give its spec as the value policy to keep it, or set policy to {} to delete it.
+{{- end }}
+{{- end }}
+
 {{- range $default := regexFindAll "--\\S+" (include "snug.limitingFlags" $) -1 }}
 {{- $pattern := printf "(?m)^%s(=.*|\n[^-\n].*)?$" (index (regexFindAll "[^=]+" $default 1) 0) }}
 {{- if not (regexMatch $pattern (join "\n" $.Values.args)) }}

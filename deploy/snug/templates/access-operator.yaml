@@ -15,7 +15,7 @@ metadata:
 rules:
 - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [list]}
 - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalercheckpoints], verbs: [list]}
-- {apiGroups: [snug.dev], resources: [autoscalers/status], verbs: [update]}
+- {apiGroups: [snug.dev], resources: [autoscalers/status, sizingpolicies/status, clustersizingpolicies/status], verbs: [update]}
 - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers/status], verbs: [update]}
 - {apiGroups: [""], resources: [events], verbs: [create, patch]}
 # To tell a kill by the kubelet from a kill for memory.

@@ -9,7 +9,7 @@ rules:
 - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets, replicasets], verbs: [list, watch]}
 - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
 - {apiGroups: [batch], resources: [cronjobs], verbs: [get, list, watch]}
-- {apiGroups: [snug.dev], resources: [autoscalers], verbs: [list, watch]}
+- {apiGroups: [snug.dev], resources: [autoscalers, sizingpolicies, clustersizingpolicies], verbs: [list, watch]}
 - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
 - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [list, watch]}
 - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [list, watch]}

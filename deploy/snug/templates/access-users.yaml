@@ -1,4 +1,4 @@
-# Autoscalers, for the holders of the built-in roles view, edit and admin.
+# Autoscalers and SizingPolicies, for the holders of the built-in roles view, edit and admin. None may write a ClusterSizingPolicy.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -7,7 +7,7 @@ metadata:
     {{ include "snug.label" . }}
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
-- {apiGroups: [snug.dev], resources: [autoscalers], verbs: [get, list, watch]}
+- {apiGroups: [snug.dev], resources: [autoscalers, sizingpolicies, clustersizingpolicies], verbs: [get, list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -18,3 +18,13 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
 - {apiGroups: [snug.dev], resources: [autoscalers], verbs: [create, update, patch, delete, deletecollection]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: snug-aggregate-to-admin
+  labels:
+    {{ include "snug.label" . }}
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+- {apiGroups: [snug.dev], resources: [sizingpolicies], verbs: [create, update, patch, delete, deletecollection]}

@@ -40,8 +40,15 @@ spec:
       annotations:
         summary: snug gets no usage from the metrics API.
         description: Nothing shrinks until it does. Check metrics-server.
+    - alert: SnugPolicyNeedsAttention
+      expr: max by (state) (snug_policies{state=~"stopped|invalid"}) > 0
+      for: 5m
+      labels: {severity: warning}
+      annotations:
+        summary: {{ quote "{{ $value }} sizing policies are {{ $labels.state }}." }}
+        description: They wait for a person. Run kubectl get clustersizingpolicies,sizingpolicies -A, and read the conditions of each that allows no shrinks.
     - alert: SnugWorkloadsStuck
-      expr: max by (reason) (snug_holds{reason=~"MemoryCapped|RecordUnusable|WebhookUnavailable|ResizeError|ResizeRefused|ResizeInfeasible|NotReplaced|CameBackUnchanged"}) > 0
+      expr: max by (reason) (snug_holds{reason=~"MemoryCapped|RecordUnusable|WebhookUnavailable|ResizeError|ResizeRefused|ResizeInfeasible|NotReplaced|CameBackUnchanged|InvalidPolicy|PolicyConflict"}) > 0
       for: 30m
       labels: {severity: warning}
       annotations:

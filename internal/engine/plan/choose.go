@@ -53,9 +53,13 @@ func (p *planner) chooseWay(pod *workload.Pod, targets Targets, onlyRaise bool) 
 	}
 
 	protection := cmp.Or(p.onlyFollows(pod, anew, onlyRaise), p.protection(pod), p.evictionRequirementsHold(pod, anew))
+	if onlyRaise {
+		// A shrink only waits for its time, or its step would pass for done.
+		protection = cmp.Or(protection, p.closedFor(pod))
+	}
 	mustGo := false
 	// A pod that can't be spared is resized even under Recreate.
-	if p.Policy.Resizes() || protection != nil && protection.Reason == TooFewPods {
+	if p.Policy.Resizes() || p.cannotBeSpared(protection) {
 		resize, stuck := p.chooseResize(pod, targets, onlyRaise, protection)
 		if resize.Way != "" {
 			return resize
@@ -87,7 +91,7 @@ func (p *planner) chooseResize(pod *workload.Pod, targets Targets, onlyRaise boo
 	fitting.OnlyRaise = onlyRaise
 	refusal, refused := p.State.Refusals[pod.UID]
 	fitting.KeepMemoryLimit = fitting.KeepMemoryLimit || refusal.Reason == ResizeError
-	if protection != nil && protection.Reason == TooFewPods && p.killedLately(pod) {
+	if p.cannotBeSpared(protection) && p.killedLately(pod) {
 		protection = nil // one restart now saves the next kill
 	}
 	fit := fitting.Fit(pod)

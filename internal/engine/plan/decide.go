@@ -33,6 +33,10 @@ type Environment struct {
 	Revert, Freeze bool
 	// NoDisruption says why no pod may be evicted or restarted.
 	NoDisruption *Hold
+	// Closed says why no pod may shrink at this time, nor be disrupted unless it is down.
+	Closed *Hold
+	// Rollout is nil unless a SizingPolicy sizes the workload.
+	Rollout *Rollout
 }
 
 // Features are what the API server's version can do in place.
@@ -104,11 +108,12 @@ func Decide(w Workload, env Environment) Plan {
 	case p.Halt != nil:
 		p.halt()
 	case p.Policy.Mode == snugv1.ModeRecommend:
-		p.State.Applied, p.State.Step = nil, nil
+		p.State.Applied, p.State.Step, p.State.Wave = nil, nil, Wave{}
 		p.endBoosts()
 		p.stopFollowing()
 	default:
 		p.countSets()
+		p.leaveOldWave()
 		p.hold(p.NoMetrics)
 		p.endBoosts()
 		p.watchFollowing()

@@ -87,7 +87,7 @@ func (d *desired) setLimit(c *workload.Container, r compute.Resource, rule polic
 	}
 	template := cmp.Or(c.Original.Limit[r], c.Spec.Limit[r])
 	wasEqual := template != 0 && template == c.Original.Request[r]
-	ceiling := cmp.Or(rule.Max, leakFactor*template)
+	ceiling := rule.LimitCeiling(leakFactor * template)
 	wanted := d.request
 
 	kind := cmp.Or(rule.Limit, snugv1.LimitAuto)
@@ -99,7 +99,7 @@ func (d *desired) setLimit(c *workload.Container, r compute.Resource, rule polic
 		d.limit = c.Spec.Limit[r]
 	case kind == snugv1.LimitEqualToRequest || wasEqual:
 		d.equal, d.limit = true, max(d.request, min(needed, compute.OrUnbounded(rule.Max)))
-		if r == compute.Memory && kind == snugv1.LimitAuto && rule.Max == 0 {
+		if r == compute.Memory && kind == snugv1.LimitAuto && !rule.HasOwnMax() {
 			d.limit = min(d.limit, max(ceiling, c.Spec.Limit[r]))
 		}
 		d.request = d.limit
@@ -120,7 +120,9 @@ func (d *desired) setLimit(c *workload.Container, r compute.Resource, rule polic
 	cause, reason := "set max to let it rise past four times the template's", PolicyBound
 	if kind == snugv1.LimitKeep {
 		cause = "the policy keeps the limit"
-	} else if rule.Max != 0 {
+	} else if guard := rule.Guard; guard != nil && guard.Max.Amount != 0 && d.limit >= guard.Max.Amount {
+		cause = "the max in " + guard.Max.Policy + " allows no more"
+	} else if rule.HasOwnMax() {
 		cause = "max allows no more"
 	}
 	if r == compute.Memory {

@@ -44,6 +44,8 @@ func (p *planner) disruptionHold(c choice) *Hold {
 		return p.unschedulable()
 	case evicts && c.hold != nil && c.hold.Reason == ResizeRefused:
 		return c.hold // whatever refused the resize would refuse the replacement too
+	case p.closedFor(c.Pod) != nil && (evicts || !p.killedLately(c.Pod)):
+		return p.Closed
 	case p.NoDisruption != nil:
 		return p.NoDisruption
 	case !down && !p.passed(c.Pod.Created, p.Settle):

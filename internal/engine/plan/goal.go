@@ -84,10 +84,10 @@ func (s *Workload) clampOn(goal *Goal, r compute.Resource, fit Fit) *Hold {
 		return Holdf(TemplateRaised, "someone raised it in the template, which stands until %s", stamp(s.State.Floors[name].Until))
 	case r == compute.CPU && request == s.reservedCPU(name):
 		return Holdf(ResizeDeferred, "kept higher for %d days after a node deferred a rise, last at %s", reserveDays, stamp(s.State.CPUReserve.DeferredAt))
-	case request == rule.Min:
-		return Holdf(PolicyBound, "min is %s", r.Format(rule.Min))
-	case request == rule.Max:
-		return Holdf(PolicyBound, "max is %s", r.Format(rule.Max))
+	case request == rule.Min, request == rule.Max:
+		return Holdf(PolicyBound, "%s", rule.BoundAt(r, request))
+	case request > recommended && request-rule.Bound(recommended) < rule.MinChange().Amount:
+		return Holdf(PolicyBound, "the shrink is under the minChange of %s in %s", r.Format(rule.MinChange().Amount), rule.MinChange().Policy)
 	case rule.WholeCores:
 		return Holdf(PolicyBound, "rounded up to whole cores")
 	default:
@@ -144,9 +144,23 @@ func (s *Workload) goalTarget(container string) Target {
 		}
 		if !rule.Ignore && recommendation.Request[r] != 0 {
 			target.AtMost[r] = max(target.AtLeast[r], s.State.Floors[container].Request[r])
+			s.skipSmallShrink(&target, container, compute.Resource(r), rule)
 		}
 	}
 	return target
+}
+
+// skipSmallShrink widens a target to what pods have, if they are within the minChange of it.
+func (s *Workload) skipSmallShrink(target *Target, container string, r compute.Resource, rule policy.Rule) {
+	least := rule.MinChange().Amount
+	if least == 0 {
+		return
+	}
+	applied := s.State.Applied[container]
+	present := min(compute.OrUnbounded(applied.AtMost[r]), max(highestRequest(append(slices.Clip(s.Pods), s.Model()), container, r), applied.AtLeast[r]))
+	if gain := present - target.AtMost[r]; gain > 0 && gain < least && present <= compute.OrUnbounded(rule.Max) {
+		target.AtLeast[r], target.AtMost[r] = max(target.AtLeast[r], min(applied.AtLeast[r], present)), present
+	}
 }
 
 // fitAsNew is what admission would give the pod's replacement.

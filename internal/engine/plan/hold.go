@@ -3,6 +3,8 @@ package plan
 import (
 	"fmt"
 	"slices"
+
+	"github.com/snug-k8s/snug/internal/model/policy"
 )
 
 // Hold says why something is not changed. Its message stays the same while its cause does, so
@@ -23,6 +25,9 @@ const (
 	Replacing      Reason = "Replacing"
 	TemplateRaised Reason = "TemplateRaised"
 	Budget         Reason = "DisruptionBudget"
+	WaitingForWave Reason = "WaitingForWave"
+	OutsideWindow  Reason = "OutsideWindow"
+	ChangeFreeze   Reason = "ChangeFreeze"
 )
 
 // Holds that a person chose.
@@ -70,6 +75,9 @@ const (
 	Superseded         Reason = "Superseded"
 	RecordUnusable     Reason = "RecordUnusable"
 	ClockSkew          Reason = "ClockSkew"
+	InvalidPolicy      Reason = "InvalidPolicy"
+	PolicyConflict     Reason = "PolicyConflict"
+	TooManyRollbacks   Reason = "TooManyRollbacks"
 )
 
 // Routine is true for the waits of a change that is going well.
@@ -77,12 +85,17 @@ func (r Reason) Routine() bool {
 	return r == Settling || r == Resizing || r == Replacing || r == LowConfidence
 }
 
+// Waiting is true for the holds that a policy puts on many workloads at once, and reports in its own status.
+func (r Reason) Waiting() bool {
+	return r == WaitingForWave || r == OutsideWindow || r == ChangeFreeze || r == TooManyRollbacks
+}
+
 // Alarming is true for the holds that want a person's attention.
 func (r Reason) Alarming() bool {
 	return slices.Contains([]Reason{
 		MetricsUnavailable, MemoryCapped, RolledBack, Unhealthy, NodeSize, Unschedulable, ResizeUnsupported, ResizeDeferred, ResizeInfeasible,
 		ResizeError, ResizeRefused, EvictionRefused, WebhookDown, CameBackUnchanged, NotReplaced, OtherAutoscaler, Superseded, RecordUnusable,
-		ClockSkew, RaiseNotInForce, NotReplaceable, AboveTemplate, TemplateUnknown,
+		ClockSkew, RaiseNotInForce, NotReplaceable, AboveTemplate, TemplateUnknown, InvalidPolicy, PolicyConflict, TooManyRollbacks,
 	}, r)
 }
 
@@ -94,6 +107,20 @@ func Holdf(reason Reason, format string, args ...any) *Hold {
 // RecommendOnlyHold says that snug may not change objects of a kind.
 func RecommendOnlyHold(kind string) *Hold {
 	return Holdf(RecommendOnly, "snug runs with --recommend-only, so it changes no %s", kind)
+}
+
+// ClosedHold is nil for nil.
+func ClosedHold(closed *policy.Closed) *Hold {
+	switch {
+	case closed == nil:
+		return nil
+	case closed.Until.IsZero():
+		return &Hold{PolicyConflict, closed.String()}
+	case closed.Frozen:
+		return &Hold{ChangeFreeze, closed.String()}
+	default:
+		return &Hold{OutsideWindow, closed.String()}
+	}
 }
 
 // Holds keeps the first hold of each reason, routine ones last.

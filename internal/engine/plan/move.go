@@ -19,6 +19,10 @@ func (p *planner) movePods() {
 			continue
 		}
 		choice := p.choose(pod, p.State.Applied, false)
+		if closed := p.closedFor(pod); closed != nil && choice.Way != "" && choice.Way != Resize {
+			p.hold(closed)
+			choice = p.choose(pod, p.State.Applied, true)
+		}
 		if choice.withdraws {
 			p.State.refuse(pod, pod.Sizes(), *choice.hold, p.Now)
 			p.hold(choice.hold)
@@ -46,6 +50,7 @@ func (p *planner) movePods() {
 		p.add(choice.Move)
 		if shrinks {
 			allowance--
+			p.joinWave()
 		}
 		if shrinks && onTrial && choice.Way != Evict {
 			p.State.Step.Canary = Canary{Pod: pod.UID, Was: pod.Total(pod.Sizes())}

@@ -65,6 +65,7 @@ func (p *planner) followStep() {
 	}
 	if !step.Tried.IsZero() && p.passed(step.Done, p.Settle) {
 		p.endStep()
+		p.noteStepPassed()
 		if !p.Now.Before(p.State.Backoff.Until.Add(longestBackoff)) {
 			p.State.Backoff = Backoff{}
 		}

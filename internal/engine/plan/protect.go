@@ -23,6 +23,19 @@ func (p *planner) protection(pod *workload.Pod) *Hold {
 	}
 }
 
+// closedFor says why a pod may not be disrupted at this time. One that is down for memory, or from a step that was taken back, can only gain.
+func (p *planner) closedFor(pod *workload.Pod) *Hold {
+	if downForMemory(pod) || !pod.Ready && p.Now.Before(p.State.Backoff.Until) {
+		return nil
+	}
+	return p.Closed
+}
+
+// cannotBeSpared is true for a protection that is about the workload's availability, and no wish of the pod's own.
+func (p *planner) cannotBeSpared(protection *Hold) bool {
+	return protection != nil && (protection.Reason == TooFewPods || protection == p.Closed)
+}
+
 // evictionRequirementsHold protects a pod from a disruption that a VPA's evictionRequirements rule out.
 func (p *planner) evictionRequirementsHold(pod *workload.Pod, anew []compute.Size) *Hold {
 	if meets(p.Policy.Only, actualSizes(pod), anew) {

@@ -123,6 +123,7 @@ func (p *planner) rollBack(regression string) {
 	wait := min(max(p.MinHistory, 6*p.Settle)<<min(count-1, 10), longestBackoff)
 	p.State.Applied, p.State.Step = p.State.Step.Previous, nil
 	p.State.Backoff = Backoff{Count: count, Until: p.Now.Add(wait), Cause: regression}
+	p.noteRollback()
 }
 
 // unhealthy says why this is no time to start a step: its effect couldn't be told from present trouble.

@@ -24,6 +24,8 @@ type State struct {
 	// Backoff keeps a shrink that hurt from being tried again soon.
 	Backoff    Backoff    `json:"setback,omitzero"`
 	CPUReserve CPUReserve `json:"caution,omitzero"`
+	// Wave is zero until the workload first shrinks under a policy.
+	Wave Wave `json:"wave,omitzero"`
 	// SteadyCPU is the request to leave each container at that follows the day, when snug lets go of it.
 	SteadyCPU map[string]int64 `json:"steadyCPU,omitempty"`
 
@@ -152,7 +154,8 @@ func (a admission) equal(o admission) bool {
 
 // atRest is true where nothing is left of an earlier plan to follow up.
 func (s *State) atRest() bool {
-	return s.Applied == nil && s.Step == nil && s.Disruption == nil && s.AdmitsSince.IsZero() && len(s.SteadyCPU)+len(s.Refusals)+len(s.Raises) == 0
+	return s.Applied == nil && s.Step == nil && s.Disruption == nil && s.AdmitsSince.IsZero() && s.Wave.Rollout == "" &&
+		len(s.SteadyCPU)+len(s.Refusals)+len(s.Raises) == 0
 }
 
 // clone copies everything that planning changes in place.

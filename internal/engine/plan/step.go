@@ -8,6 +8,7 @@ import (
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/engine/sizing"
 	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 // The share of a value that one step keeps. A step that replaces every pod goes further.
@@ -28,6 +29,7 @@ func (p *planner) moveTarget() {
 	p.raiseTo(p.absorbable(goal))
 	if p.State.Step != nil {
 		p.followStep()
+		p.withdrawUntriedStep()
 	}
 	// A step that no pod can take goes further on time alone, and stays open for the first pod that does.
 	if step := p.State.Step; (step == nil || step.Tried.IsZero() && p.passed(step.Done, p.Settle)) && p.shrinkHold() == nil {
@@ -36,8 +38,17 @@ func (p *planner) moveTarget() {
 	if p.State.Step != nil {
 		p.excuseBystanders()
 	}
+	p.noteProof(goal)
 	p.noteQuotaShare()
 	p.explainGap(goal)
+}
+
+// withdrawUntriedStep keeps a new pod from being the first to try a size at a time when nothing may shrink.
+func (p *planner) withdrawUntriedStep() {
+	step := p.State.Step
+	if step != nil && step.Tried.IsZero() && p.State.Disruption == nil && cmp.Or(p.Closed, p.stoppedHold()) != nil && !slices.ContainsFunc(p.live, p.tookStep) {
+		p.State.Applied, p.State.Step = step.Previous, nil
+	}
 }
 
 // raiseTo also raises what a step would go back to, or taking it back could undo a raise.
@@ -92,7 +103,7 @@ func (p *planner) shrinkHold() *Hold {
 	if backoff := p.State.Backoff; p.Now.Before(backoff.Until) {
 		return Holdf(RolledBack, "a shrink was taken back because %s; the next try is at %s", backoff.Cause, stamp(backoff.Until))
 	}
-	return p.NoMetrics
+	return cmp.Or(p.NoMetrics, p.stoppedHold(), p.Closed, p.waveHold())
 }
 
 func (p *planner) startStep(goal Targets) {
@@ -115,6 +126,7 @@ func (p *planner) startStep(goal Targets) {
 		proven = p.State.Step.Previous
 	}
 	p.State.Step, p.State.Applied = &Step{Previous: proven, Started: p.Now}, next
+	p.joinWave()
 	p.plan.Announce = "Shrinking a step, one pod first"
 	if changes := Describe(model, from, to); changes != "" {
 		p.plan.Announce += ": " + changes
@@ -146,7 +158,7 @@ func (p *planner) nextStep(goal Targets) Targets {
 				target.AtLeast[r], target.AtMost[r] = want.AtLeast[r], 0
 				continue
 			}
-			top := min(compute.OrUnbounded(target.AtMost[r]), max(p.highestRequest(name, r), target.AtLeast[r]))
+			top := min(compute.OrUnbounded(target.AtMost[r]), max(highestRequest(append(slices.Clip(p.live), p.Model()), name, r), target.AtLeast[r]))
 			target.AtLeast[r] = lower(r, target.AtLeast[r], want.AtLeast[r])
 			target.AtMost[r] = max(lower(r, top, want.AtMost[r]), p.State.Floors[name].Request[r])
 		}
@@ -156,9 +168,9 @@ func (p *planner) nextStep(goal Targets) Targets {
 	return next
 }
 
-// highestRequest is the most that any pod has for a container, or that a new one would have.
-func (p *planner) highestRequest(container string, r compute.Resource) (highest int64) {
-	for _, pod := range append(slices.Clip(p.live), p.Model()) {
+// highestRequest is the most that any pod has for a container, or that its template gives.
+func highestRequest(pods []*workload.Pod, container string, r compute.Resource) (highest int64) {
+	for _, pod := range pods {
 		if c := pod.Container(container); c != nil {
 			highest = max(highest, c.Original.Request[r], c.Spec.Request[r])
 		}
@@ -182,8 +194,12 @@ func (p *planner) explainGap(goal Targets) {
 		if now.Sizes[i] == end.Sizes[i] {
 			continue
 		}
-		p.hold(p.shrinkHold())
-		if doubt := p.recommendation(c.Name).Doubt; doubt != "" {
+		doubt := p.recommendation(c.Name).Doubt
+		// What has yet to be learnt isn't waiting for its turn.
+		if hold := p.shrinkHold(); hold != nil && (doubt == "" || !hold.Reason.Waiting()) {
+			p.hold(hold)
+		}
+		if doubt != "" {
 			p.hold(Holdf(LowConfidence, "container %s may only be raised: %s", c.Name, doubt))
 		}
 	}

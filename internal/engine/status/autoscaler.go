@@ -5,7 +5,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/engine/plan"
@@ -17,14 +16,7 @@ import (
 func (f *Findings) OfAutoscaler(autoscaler *snugv1.Autoscaler) snugv1.AutoscalerStatus {
 	status := snugv1.AutoscalerStatus{ObservedGeneration: autoscaler.Generation, Conditions: slices.Clone(autoscaler.Status.Conditions)}
 	set := func(conditionType string, v verdict) {
-		condition := metav1.Condition{
-			Type: conditionType, Status: metav1.ConditionFalse, Reason: v.reason, Message: v.message,
-			ObservedGeneration: autoscaler.Generation, LastTransitionTime: metav1.NewTime(f.Now),
-		}
-		if v.ok {
-			condition.Status = metav1.ConditionTrue
-		}
-		meta.SetStatusCondition(&status.Conditions, condition)
+		meta.SetStatusCondition(&status.Conditions, v.condition(conditionType, autoscaler.Generation, f.Now))
 	}
 	set(snugv1.ConditionReady, f.ready())
 	set(snugv1.ConditionApplied, f.applied())
@@ -46,7 +38,7 @@ func (f *Findings) OfAutoscaler(autoscaler *snugv1.Autoscaler) snugv1.Autoscaler
 }
 
 func (f *Findings) statusOf(w *Workload) snugv1.WorkloadStatus {
-	status := snugv1.WorkloadStatus{ObjectRef: refTo(w.Chain.Workload()), Replicas: w.Replicas, Advice: w.Advice}
+	status := snugv1.WorkloadStatus{ObjectRef: refTo(w.Chain.Workload()), Replicas: w.Replicas, Advice: w.Advice, Guardrails: w.Guardrails, NextWindow: nextWindow(w.Closed)}
 	if target, scalable := w.Chain.ScaleTarget(f.Binding.Target); scalable && w.Chain.ScaleKnown() {
 		status.ScaleTarget = new(refTo(target))
 	}

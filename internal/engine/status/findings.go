@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/engine/plan"
 	"github.com/snug-k8s/snug/internal/model/compute"
@@ -38,6 +40,9 @@ type Workload struct {
 	Advice string
 	// NoMetrics says why its usage is not current.
 	NoMetrics *plan.Hold
+	// Closed is nil at a time that its Guardrails allow.
+	Guardrails []snugv1.GuardrailStatus
+	Closed     *policy.Closed
 }
 
 func (w *Workload) total() (requests compute.Amounts) {
@@ -51,6 +56,17 @@ func (w *Workload) total() (requests compute.Amounts) {
 type verdict struct {
 	ok              bool
 	reason, message string
+}
+
+func (v verdict) condition(conditionType string, generation int64, now time.Time) metav1.Condition {
+	condition := metav1.Condition{
+		Type: conditionType, Status: metav1.ConditionFalse, Reason: v.reason, Message: v.message,
+		ObservedGeneration: generation, LastTransitionTime: metav1.NewTime(now),
+	}
+	if v.ok {
+		condition.Status = metav1.ConditionTrue
+	}
+	return condition
 }
 
 func (f *Findings) against(w *Workload, hold plan.Hold) verdict {

@@ -33,6 +33,8 @@ type Input struct {
 	// Live is set for a cluster's objects, and Listed then says whether all of a kind are among them.
 	Live   bool
 	Listed func(schema.GroupKind) bool
+	// OneNamespace is true where the rest of the cluster was left out.
+	OneNamespace bool
 
 	// SnugServesVPAs turns off what holds only for the upstream Vertical Pod Autoscaler.
 	SnugServesVPAs bool
@@ -77,6 +79,7 @@ func Run(in Input) []Finding {
 		}
 	}
 	c.collectorHPAs()
+	c.sizingPolicies()
 
 	slices.SortFunc(c.findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Namespace, b.Namespace),

@@ -50,6 +50,10 @@ func snugs(target, spec string) string {
 	return object("snug.dev/v1", "Autoscaler", "web", "targetRef: "+target+", "+spec)
 }
 
+func ofCluster(name, spec string) string {
+	return object("snug.dev/v1", "ClusterSizingPolicy", name, spec)
+}
+
 func scaledObject(spec string) string {
 	return object("keda.sh/v1alpha1", "ScaledObject", "web", "scaleTargetRef: {name: web}, "+spec)
 }
@@ -95,6 +99,9 @@ func all(documents ...string) []string { return documents }
 func cases() []testCase {
 	const (
 		onHPA, onVPA = " HorizontalPodAutoscaler", " VerticalPodAutoscaler"
+		onPolicy     = " ClusterSizingPolicy"
+		floor        = "guardrails: {containers: [{name: '*', cpu: {min: 1}}]}"
+		ceiling      = "guardrails: {containers: [{name: app, cpu: {max: 500m}}]}"
 		cache        = "{apiVersion: example.com/v1, kind: Cache, name: web}"
 		cronJob      = "{apiVersion: batch/v1, kind: CronJob, name: web}"
 		shard        = "{apiVersion: apps/v1, kind: StatefulSet, name: prometheus-web}"
@@ -203,6 +210,22 @@ func cases() []testCase {
 		{"one replica is allowed", all(healthy, vpa("web", web, "updatePolicy: {minReplicas: 1}")), "", ""},
 		{"no pod labels", all(object("batch/v1", "CronJob", "web", "jobTemplate: {spec: {template: {spec: {"+bare+"}}}}"), vpa("web", cronJob, "")), "warning cronjob-without-labels CronJob", ""},
 		{"pod labels", all(object("batch/v1", "CronJob", "web", "jobTemplate: {spec: {"+template(bare)+"}}"), vpa("web", cronJob, "")), "", ""},
+
+		{"a policy on the pods' labels", all(healthy, ofCluster("a", "selector: {matchLabels: {app: web}}")), "warning policy-selects-nothing" + onPolicy, "not its pods'"},
+		{"a policy on the workload's labels", all(object("apps/v1", "Deployment", "web, labels: {a: b}", template(bare)), ofCluster("a", "selector: {matchLabels: {a: b}}")), "", ""},
+		{"a policy with no workload in sight", all(ofCluster("a", "kinds: [CronJob]")), "", ""},
+		{"a namespace of unknown labels", all(healthy, ofCluster("a", "namespaceSelector: {matchLabels: {env: prod}}")), "", ""},
+		{"a zone that doesn't exist", all(ofCluster("a", "guardrails: {timeZone: CEST}")), "error invalid-field" + onPolicy, "Europe/Berlin"},
+		{"a freeze without a time", all(ofCluster("a", "guardrails: {freezes: [{from: 2027-01-01, to: 2027-01-02}]}")), "error invalid-field" + onPolicy, ""},
+		{"guardrails that cross", all(healthy, ofCluster("a", floor), ofCluster("b", ceiling)), "error policies-conflict" + onPolicy, "Deployment/web is held, since the cpu min of 1 in ClusterSizingPolicy/a"},
+		{"guardrails that would cross", all(ofCluster("a", floor), ofCluster("b", ceiling)), "warning policies-conflict" + onPolicy, "a workload that both select"},
+		{"guardrails for different kinds", all(ofCluster("a", "kinds: [CronJob], "+floor), ofCluster("b", "kinds: [Deployment], "+ceiling)), "", ""},
+		{
+			"windows that never meet", all(healthy, ofCluster("a", "guardrails: {windows: [{days: [Mon], from: '09:00', to: '16:00'}]}"), ofCluster("b", "guardrails: {windows: [{days: [Tue], from: '09:00', to: '16:00'}]}")),
+			"error policies-conflict" + onPolicy, "never shrinks",
+		},
+		{"a tie", all(healthy, ofCluster("a", "vertical: {mode: InPlace}"), ofCluster("b", "vertical: {}")), "warning policies-conflict" + onPolicy, "same priority"},
+		{"no tie", all(healthy, ofCluster("a", "vertical: {mode: InPlace}"), ofCluster("b", "priority: 1, vertical: {}")), "", ""},
 
 		{"a typed anyOf", all(cacheCRD("port: {anyOf: [{type: string}, {type: integer}]}", "")), "error crd-not-structural CustomResourceDefinition", "port"},
 		{

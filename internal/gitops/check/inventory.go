@@ -57,6 +57,7 @@ type inventory struct {
 	items       []*item
 	definitions map[schema.GroupKind]definition
 	autoscalers []*autoscaler
+	policies    []*sizingPolicy
 
 	byPath pathIndex
 	// firstInFolder holds the first of a folder's namesakes.
@@ -90,6 +91,9 @@ func newInventory(in Input) *inventory {
 		if crd.Is(o.Unstructured) {
 			it.ref.Namespace = ""
 			v.define(o.Unstructured)
+		}
+		if p := policyOf(it); p != nil {
+			v.policies = append(v.policies, &sizingPolicy{SizingPolicy: p, item: it, selects: map[*item]bool{}})
 		}
 		v.items = append(v.items, it)
 	}

@@ -36,6 +36,8 @@ const (
 	HPAVPAConflict            RuleName = "hpa-vpa-conflict"
 	CronJobWithoutLabels      RuleName = "cronjob-without-labels"
 	VPASingleReplica          RuleName = "vpa-single-replica"
+	PolicySelectsNothing      RuleName = "policy-selects-nothing"
+	PoliciesConflict          RuleName = "policies-conflict"
 	UnquotedOff               RuleName = "unquoted-off"
 	CRDNotStructural          RuleName = "crd-not-structural"
 	CRDPrunesField            RuleName = "crd-prunes-field"
@@ -54,7 +56,7 @@ type Rule struct {
 func Rules() []Rule {
 	return []Rule{
 		{UnreadableFile, Error, "A file is not valid YAML or JSON, or is past a limit"},
-		{InvalidField, Error, "An autoscaler or a CRD has a value that can't be read or isn't allowed"},
+		{InvalidField, Error, "An autoscaler, a policy or a CRD has a value that can't be read or isn't allowed"},
 		{DuplicateObject, Warning, "An object is defined twice in one folder"},
 		{RemovedAPI, Error, "An object or a target is written in an API version that is no longer served"},
 		{WrongVersionField, Error, "An HPA has a field that its API version lacks"},
@@ -74,6 +76,8 @@ func Rules() []Rule {
 		{HPAVPAConflict, Warning, "A VPA changes the request that an HPA measures against"},
 		{CronJobWithoutLabels, Warning, "A VPA aims at a CronJob whose pods have no labels"},
 		{VPASingleReplica, Warning, "A VPA's target has too few replicas for its pods ever to be updated"},
+		{PolicySelectsNothing, Warning, "A sizing policy selects no workload"},
+		{PoliciesConflict, Error, "Two sizing policies leave a workload no size or no time, or tie"},
 		{UnquotedOff, Error, "A bare Off is read as false"},
 		{CRDNotStructural, Error, "A CRD's schema is refused by the API server"},
 		{CRDPrunesField, Warning, "A CRD's schema empties a field of every object"},

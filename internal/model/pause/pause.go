@@ -23,8 +23,11 @@ const (
 	Frozen = "frozen"
 )
 
-// Switches maps All, and the Key of any owner, to a setting.
+// Switches maps All, a NamespaceKey, and the Key of any owner, to a setting.
 type Switches map[string]string
+
+// NamespaceKey is the key for every workload in a namespace. No object's name has an underscore.
+func NamespaceKey(namespace string) string { return "namespace_" + namespace }
 
 // Key is the key for everything that an object owns.
 func Key(ref workload.Ref) string {
@@ -56,6 +59,7 @@ func (s Switches) For(owners []workload.Link) (setting, resume string) {
 		}
 	}
 	consider(All, "--all")
+	consider(NamespaceKey(owners[0].Namespace), "namespace/"+owners[0].Namespace)
 	for _, owner := range slices.Backward(owners) {
 		consider(Key(owner.Ref), owner.String()+" -n "+owner.Namespace)
 	}

@@ -24,3 +24,16 @@ func TestWhichSwitchDecides(t *testing.T) {
 		}
 	}
 }
+
+func TestANamespacesSwitchCoversItsWorkloadsAlone(t *testing.T) {
+	in := func(namespace string) []workload.Link {
+		return []workload.Link{{Ref: workload.RefTo(namespace, "apps/v1", "Deployment", "web")}}
+	}
+	switches := Switches{NamespaceKey("all"): Reverted}
+	if setting, resume := switches.For(in("all")); setting != Reverted || resume != "namespace/all" {
+		t.Errorf("got %q, lifted by %q", setting, resume)
+	}
+	if setting, _ := switches.For(in("shop")); setting != "" {
+		t.Errorf("another namespace is %s", setting)
+	}
+}

@@ -48,7 +48,9 @@ func ofVertical(vertical snugv1.Vertical) Policy {
 func (r Rules) with(container snugv1.ContainerPolicy) Rules {
 	for resource, given := range [...]*snugv1.ResourcePolicy{compute.CPU: container.CPU, compute.Memory: container.Memory} {
 		if given != nil {
-			r.Resource[resource] = r.Resource[resource].with(compute.Resource(resource), given)
+			rule := r.Resource[resource].with(compute.Resource(resource), &given.ResourceBounds)
+			rule.Limit = cmp.Or(given.Limit, rule.Limit)
+			r.Resource[resource] = rule
 		}
 	}
 	if boost := container.StartupBoost; boost != nil {
@@ -60,14 +62,13 @@ func (r Rules) with(container snugv1.ContainerPolicy) Rules {
 	return r
 }
 
-func (r Rule) with(resource compute.Resource, given *snugv1.ResourcePolicy) Rule {
+func (r Rule) with(resource compute.Resource, given *snugv1.ResourceBounds) Rule {
 	if given.Min != nil {
 		r.Min = resource.Amount(*given.Min)
 	}
 	if given.Max != nil {
 		r.Max = resource.Amount(*given.Max)
 	}
-	r.Limit = cmp.Or(given.Limit, r.Limit)
 	r.Ignore = ptr.Deref(given.Ignore, r.Ignore)
 	return r
 }

@@ -15,31 +15,52 @@ type Origin int
 const (
 	FromAutoscaler Origin = iota
 	FromVPA
+	FromSizingPolicy
+	FromClusterSizingPolicy
 	FromGoldilocks
 )
 
-// Binding ties a Policy to whatever a target covers. It is read from an Autoscaler or a VPA.
+// Kind is that of the object.
+func (o Origin) Kind() string {
+	switch o {
+	case FromAutoscaler:
+		return "Autoscaler"
+	case FromSizingPolicy:
+		return "SizingPolicy"
+	case FromClusterSizingPolicy:
+		return "ClusterSizingPolicy"
+	default:
+		return "VerticalPodAutoscaler"
+	}
+}
+
+// Binding ties a Policy to the workloads that an Autoscaler or a VPA targets, or that a SizingPolicy selects.
 type Binding struct {
 	Origin  Origin
 	Name    string
 	Created time.Time
-	Target  workload.Ref
-	Policy  Policy
+	// Target is zero for a SizingPolicy, and Priority for anything else.
+	Target   workload.Ref
+	Priority int32
+	Policy   Policy
 	// Horizontal is the HPA that an Autoscaler asks for, if any.
 	Horizontal *snugv1.Horizontal
 	// Recommender is the recommender that a VPA names.
 	Recommender string
-	// Invalid says why the object can't be followed. Its Policy then only recommends.
+	// Invalid says why the object can't be followed. An Autoscaler or a VPA then only recommends, and a SizingPolicy holds.
 	Invalid string
 	// Unused lists the fields that are set but have no meaning under snug's sizing.
 	Unused []string
 }
 
-func (b *Binding) String() string {
-	if b.Origin == FromAutoscaler {
-		return "Autoscaler/" + b.Name
-	}
-	return "VerticalPodAutoscaler/" + b.Name
+func (b *Binding) String() string { return b.Origin.Kind() + "/" + b.Name }
+
+// IsVPA is true for a VerticalPodAutoscaler, whether written or generated.
+func (b *Binding) IsVPA() bool { return b.Origin == FromVPA || b.Origin == FromGoldilocks }
+
+// IsPolicy is true for a SizingPolicy of either scope.
+func (b *Binding) IsPolicy() bool {
+	return b.Origin == FromSizingPolicy || b.Origin == FromClusterSizingPolicy
 }
 
 // Acts is true for a binding that changes pods.
@@ -57,19 +78,20 @@ func (b *Binding) Acts() bool {
 
 // ServedBy is false for a VPA that names another recommender.
 func (b *Binding) ServedBy(recommender string) bool {
-	return b.Origin == FromAutoscaler || b.Recommender == recommender
+	return !b.IsVPA() || b.Recommender == recommender
 }
 
-// Compare sorts the bindings on one workload, the winner first: one that changes pods, then an
-// Autoscaler before a VPA before a generated VPA, then the oldest, then by name.
+// Compare sorts the bindings on one workload, the winner first: by Origin, then the highest priority, then the oldest.
+// Among Autoscalers and written VPAs, and among generated ones, one that changes pods comes first.
 func (b *Binding) Compare(o *Binding) int {
+	tier := func(b *Binding) Origin { return max(b.Origin, FromVPA) }
 	idle := func(b *Binding) int {
-		if b.Acts() {
+		if b.IsPolicy() || b.Acts() {
 			return 0
 		}
 		return 1
 	}
-	return cmp.Or(cmp.Compare(idle(b), idle(o)), cmp.Compare(b.Origin, o.Origin), b.CompareAge(o))
+	return cmp.Or(cmp.Compare(tier(b), tier(o)), cmp.Compare(idle(b), idle(o)), cmp.Compare(b.Origin, o.Origin), cmp.Compare(o.Priority, b.Priority), b.CompareAge(o))
 }
 
 // CompareAge sorts the oldest first, and then by name.

@@ -1,11 +1,13 @@
 package policy
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -66,6 +68,12 @@ func GeneratedSpec(namespace metav1.Object, owners []workload.Link) (vpav1.Verti
 		}
 		spec.ResourcePolicy = &resources
 	}
+	for _, name := range ExcludedContainers(owners) {
+		spec.ResourcePolicy = cmp.Or(spec.ResourcePolicy, &vpav1.PodResourcePolicy{})
+		off := vpav1.ContainerResourcePolicy{ContainerName: name, Mode: new(vpav1.ContainerScalingModeOff)}
+		others := slices.DeleteFunc(spec.ResourcePolicy.ContainerPolicies, func(c vpav1.ContainerResourcePolicy) bool { return c.ContainerName == name })
+		spec.ResourcePolicy.ContainerPolicies = append(others, off)
+	}
 	if text, set := setting("vpa-min-replicas", namespace, owners); set {
 		if replicas, err := strconv.ParseInt(text, 10, 32); err == nil && replicas > 0 {
 			update.MinReplicas = new(int32(replicas))
@@ -80,6 +88,12 @@ func GeneratedSpec(namespace metav1.Object, owners []workload.Link) (vpav1.Verti
 		update.UpdateMode = &modes[i]
 	}
 	return spec, nil
+}
+
+// ExcludedContainers are those that a workload, given with its owners, keeps from Goldilocks.
+func ExcludedContainers(owners []workload.Link) []string {
+	text, _ := setting("exclude-containers", nil, owners)
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 }
 
 // setting looks at the workload, then its owners, then the namespace. An annotation beats a label.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/model/compute"
@@ -58,7 +59,40 @@ type Rule struct {
 	Limit snugv1.LimitPolicy
 	// WholeCores rounds a CPU request up to whole cores.
 	WholeCores bool
+	// Guard holds the guardrails that the other fields have been brought within. It is nil without any.
+	Guard *Guard
 }
+
+// BoundAt names the min or max that a request is at, with the policy behind it, or is empty.
+func (r Rule) BoundAt(resource compute.Resource, request int64) string {
+	guard, amount := ptr.Deref(r.Guard, Guard{}), resource.Format(request)
+	switch request {
+	case guard.Min.Amount:
+		return "min is " + amount + " in " + guard.Min.Policy
+	case guard.Max.Amount:
+		return "max is " + amount + " in " + guard.Max.Policy
+	case r.Min:
+		return "min is " + amount
+	case r.Max:
+		return "max is " + amount
+	default:
+		return ""
+	}
+}
+
+// MinChange is the least shrink that is worth making.
+func (r Rule) MinChange() Setting { return ptr.Deref(r.Guard, Guard{}).MinChange }
+
+// LimitCeiling is the most that a limit may rise to. A max of the workload's own replaces the stop for leaks, and a guardrail's only lowers it.
+func (r Rule) LimitCeiling(leakStop int64) int64 {
+	if r.HasOwnMax() {
+		return r.Max
+	}
+	return min(max(leakStop, r.Min), compute.OrUnbounded(r.Max))
+}
+
+// HasOwnMax is true if there would be a Max without any guardrail.
+func (r Rule) HasOwnMax() bool { return r.Max != 0 && (r.Guard == nil || !r.Guard.addsMax) }
 
 // Bound brings a request within Min and Max. Max wins if they cross.
 func (r Rule) Bound(request int64) int64 {
@@ -73,11 +107,13 @@ type Boost struct {
 	Factor   int64
 	Extra    int64
 	Duration time.Duration
+	// Max is a guardrail's, or zero.
+	Max int64
 }
 
 // Apply returns the boosted CPU request.
 func (b Boost) Apply(request int64) int64 {
-	return compute.Scale(request, float64(cmp.Or(b.Factor, 1))) + b.Extra
+	return max(request, min(compute.Scale(request, float64(cmp.Or(b.Factor, 1)))+b.Extra, compute.OrUnbounded(b.Max)))
 }
 
 // For returns a container's rules.

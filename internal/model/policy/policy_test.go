@@ -106,8 +106,13 @@ func TestPrecedence(t *testing.T) {
 		{Origin: FromAutoscaler, Name: "a", Created: young, Policy: acting},
 		{Origin: FromAutoscaler, Name: "b", Created: young, Policy: acting},
 		{Origin: FromVPA, Created: old, Policy: acting},
-		{Origin: FromGoldilocks, Created: old, Policy: acting},
 		{Origin: FromAutoscaler, Created: old, Policy: Default()},
+		{Origin: FromVPA, Created: old, Policy: Default()},
+		{Origin: FromSizingPolicy, Created: young, Policy: Default()},
+		{Origin: FromClusterSizingPolicy, Created: young, Priority: 1, Policy: Default()},
+		{Origin: FromClusterSizingPolicy, Created: old, Policy: Default()},
+		{Origin: FromClusterSizingPolicy, Created: young, Policy: acting},
+		{Origin: FromGoldilocks, Created: old, Policy: acting},
 	}
 	got := slices.Clone(want)
 	slices.Reverse(got)
@@ -173,5 +178,14 @@ func TestGeneratedSpec(t *testing.T) {
 		if *spec.UpdatePolicy.UpdateMode != tc.mode || (err != nil) != tc.fault || !tc.fault && *spec.UpdatePolicy.MinReplicas != 3 {
 			t.Errorf("%+v: mode %s, error %v", tc.workload, *spec.UpdatePolicy.UpdateMode, err)
 		}
+	}
+}
+
+func TestAGeneratedVPALeavesExcludedContainersAlone(t *testing.T) {
+	owners := deployment(labelled("@exclude-containers", "proxy, agent", "@vpa-resource-policy", `{"containerPolicies": [{"containerName": "proxy", "mode": "Auto"}]}`))
+	spec, err := GeneratedSpec(labelled(), owners)
+	p := OfVPA(&vpav1.VerticalPodAutoscaler{Spec: spec}).Policy
+	if err != nil || !p.For("proxy").Ignored() || !p.For("agent").Ignored() || p.For("app").Ignored() {
+		t.Errorf("got %+v, %v", p.Containers, err)
 	}
 }

@@ -45,7 +45,7 @@ func OfVPA(vpa *vpav1.VerticalPodAutoscaler) Binding {
 	r.readContainers(vpa)
 
 	if err := errors.Join(r.faults...); err != nil {
-		r.Invalid, r.Policy = strings.ReplaceAll(err.Error(), "\n", "; "), Default()
+		r.Invalid, r.Policy = oneLine(err), Default()
 	}
 	return r.Binding
 }

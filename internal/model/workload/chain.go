@@ -15,7 +15,7 @@ type Chain struct {
 
 // FromWorkload is the part of the chain from the workload up.
 func (c Chain) FromWorkload() []Link {
-	if c.Links[0].isGoBetween() && len(c.Links) > 1 {
+	if c.Links[0].GoBetween() && len(c.Links) > 1 {
 		return c.Links[1:]
 	}
 	return c.Links

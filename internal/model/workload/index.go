@@ -97,7 +97,7 @@ func (x *Index) Resolve(pod metav1.Object) (Chain, error) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	chain := x.walk(owner)
-	if first := chain.Links[0]; first.Object == nil && first.isGoBetween() {
+	if first := chain.Links[0]; first.Object == nil && first.GoBetween() {
 		return Chain{}, SkipOwnerNotSeen
 	}
 	return chain, nil

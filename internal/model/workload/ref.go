@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -64,14 +65,14 @@ func (r Ref) is(group string, kinds ...string) bool {
 	return false
 }
 
-// isGoBetween is true for the kinds that a workload makes for each revision or run.
-func (r Ref) isGoBetween() bool {
+// GoBetween is true for the kinds that a workload makes for each revision or run.
+func (r Ref) GoBetween() bool {
 	return r.is("apps", "ReplicaSet") || r.is("", "ReplicationController") || r.is("batch", "Job")
 }
 
 // BuiltIn is true for Kubernetes' own kinds that make pods.
 func (r Ref) BuiltIn() bool {
-	return r.isGoBetween() || r.is("apps", "Deployment", "StatefulSet", "DaemonSet") || r.is("batch", "CronJob")
+	return r.GoBetween() || r.is("apps", "Deployment", "StatefulSet", "DaemonSet") || r.is("batch", "CronJob")
 }
 
 // Custom is true for a kind that a CRD or an aggregated API adds.
@@ -98,6 +99,11 @@ type Link struct {
 	replicasPath string
 	// pathKnown is true once the custom resource's CRD has been looked at.
 	pathKnown bool
+}
+
+// Reference names the owner in an event.
+func (l Link) Reference() *corev1.ObjectReference {
+	return &corev1.ObjectReference{APIVersion: l.APIVersion, Kind: l.Kind, Namespace: l.Namespace, Name: l.Name, UID: l.UID}
 }
 
 func controllerOf(object metav1.Object) (Link, bool) {

@@ -155,7 +155,7 @@ func (g *pass) announceFault(w *kube.Workload, fault error) {
 	const reason = "InvalidGoldilocksSetting"
 	g.faults[w.Ref] = fault.Error()
 	g.Log.Info(fault.Error(), "reason", reason, "namespace", w.Namespace, "workload", w.String())
-	g.Events.Event(&corev1.ObjectReference{APIVersion: w.APIVersion, Kind: w.Kind, Namespace: w.Namespace, Name: w.Name, UID: w.UID}, corev1.EventTypeWarning, reason, fault.Error())
+	g.Events.Event(w.Reference(), corev1.EventTypeWarning, reason, fault.Error())
 }
 
 // adopt takes the generated VPA that names the workload, or else one that names an owner, as Goldilocks' do.

@@ -152,7 +152,7 @@ func (k *Keeper) scaleTarget(binding *kube.Binding, workloads []Workload, aim *w
 		}
 		scalers := k.View.ReplicaScalers(w.Workload)
 		other := slices.IndexFunc(scalers, func(r *kube.ReplicaScaler) bool { return !r.Snugs() })
-		switch first := policy.HorizontalWinner(w.Policies()); {
+		switch first := policy.HorizontalWinner(w.BareBindings()); {
 		case !scalable:
 			return target, plan.Holdf(status.NotScalable, "%s has no /scale, so no HPA can set its replicas: remove spec.horizontal", w.Ref)
 		case target.Name != "" && target.Ref != link.Ref:

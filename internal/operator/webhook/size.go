@@ -19,6 +19,7 @@ import (
 type View interface {
 	WorkloadOf(pod metav1.Object) (*kube.Workload, error)
 	Bindings(namespace string) []*kube.Binding
+	Policies(namespace string) []*kube.Policy
 	Snapshot(*kube.Workload) *engine.Snapshot
 	Stored(workload.Key) (*kube.Stored, bool)
 }
@@ -40,7 +41,7 @@ func (s *Sizer) Size(ctx context.Context, pod *corev1.Pod) Patch {
 	if stored, exists := s.View.Stored(w.Key()); exists {
 		r = stored.Record
 	}
-	if r == nil || len(w.Bindings) == 0 {
+	if r == nil || len(w.Bindings)+len(s.View.Policies(w.Namespace)) == 0 {
 		return nil
 	}
 	snapshot := s.View.Snapshot(w)
@@ -62,7 +63,7 @@ func (s *Sizer) workloadOf(ctx context.Context, pod *corev1.Pod) (*kube.Workload
 	for start := s.Clock.Now(); ; {
 		w, err := s.View.WorkloadOf(pod)
 		waiting := errors.Is(err, workload.SkipOwnerNotSeen) || err == nil && w.Chain.Links[0].BuiltIn() && w.Chain.Links[0].Object == nil
-		if !waiting || s.Clock.Since(start) >= ownerWait || len(s.View.Bindings(pod.Namespace)) == 0 {
+		if !waiting || s.Clock.Since(start) >= ownerWait || len(s.View.Bindings(pod.Namespace))+len(s.View.Policies(pod.Namespace)) == 0 {
 			return w, err
 		}
 		select {

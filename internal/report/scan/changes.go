@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/snug-k8s/snug/internal/gitops/check"
 	"github.com/snug-k8s/snug/internal/gitops/manifest"
 	"github.com/snug-k8s/snug/internal/model/compute"
 	"github.com/snug-k8s/snug/internal/model/workload"
@@ -84,7 +85,11 @@ func (c *Container) WorthOver(size compute.Size) compute.Size {
 
 // NoteManifests adds what reading the manifests had to say, and which containers they lack.
 func (r *Result) NoteManifests(manifests *manifest.Set) {
-	r.Notes = append(r.Notes, manifests.Notes()...)
+	r.Notes, r.policies = append(r.Notes, manifests.Notes()...), check.Policies(manifests.Objects())
+	// Policies alone are given for a preview, and are not meant to define any container.
+	if len(r.policies) > 0 && !slices.ContainsFunc(r.Workloads, (*Workload).isDefined) {
+		return
+	}
 	var lacking []string
 	for _, w := range r.Workloads {
 		for _, c := range w.Containers {
@@ -102,6 +107,10 @@ func (r *Result) NoteManifests(manifests *manifest.Set) {
 	if len(lacking) > 0 {
 		r.Notes = append(r.Notes, "the manifests don't define: "+strings.Join(lacking, ", "))
 	}
+}
+
+func (w *Workload) isDefined() bool {
+	return slices.ContainsFunc(w.Containers, func(c Container) bool { return c.written.defined })
 }
 
 // Changes lists what the manifests should say. A container that is to stay is listed too, so that

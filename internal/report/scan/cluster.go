@@ -31,6 +31,7 @@ func (o *Options) InCluster(ctx context.Context, view *kube.View, from Sources) 
 		result.Skipped = append(result.Skipped, report.Skipped{Cluster: o.Cluster, Namespace: ref.Namespace, Kind: ref.Kind, Name: ref.Name, Reason: why})
 	}
 	workloads, skippedPods := view.Workloads("")
+	tallies := talliesOf(from, o.Now)
 	for _, found := range workloads {
 		if !o.selects(found) {
 			continue
@@ -45,10 +46,11 @@ func (o *Options) InCluster(ctx context.Context, view *kube.View, from Sources) 
 			found.Pods = []*workload.Pod{found.LastRun}
 		}
 		s := subject{Snapshot: view.Snapshot(found), evidence: seen}
+		s.Waves = tallies.Without(seen.Plan.Wave, s.Policies)
 		if slices.Contains(view.Gaps, "horizontalpodautoscalers.autoscaling") {
 			s.doubt = "an HPA may scale it, and you may not list horizontalpodautoscalers"
 		}
-		w.Holds = holdsOf(found, o.size(w, &s, files).Control)
+		w.Holds = holdsOf(found, o.size(w, &s, files))
 		compareWithVPA(ctx, view, found, w)
 		if o.ForPatches {
 			confirmContainers(ctx, view, w)
@@ -86,12 +88,18 @@ func confirmContainers(ctx context.Context, view *kube.View, w *Workload) {
 	}
 }
 
-// holdsOf reads what the operator last said in the winning binding's status.
-func holdsOf(w *kube.Workload, control engine.Control) (holds []string) {
-	switch winner := w.ObjectOf(control.Winner); {
-	case control.Winner != nil && !control.Winner.ServedBy(policy.DefaultRecommender):
-	case control.Halt != nil:
-		return []string{control.Halt.Message}
+// holdsOf reads what the operator last said in the winning binding's status. A policy's has no room for that, so there the engine is asked.
+func holdsOf(w *kube.Workload, outcome *engine.Outcome) (holds []string) {
+	switch winner := w.ObjectOf(outcome.Winner); {
+	case outcome.Winner != nil && !outcome.Winner.ServedBy(policy.DefaultRecommender):
+	case outcome.Halt != nil:
+		return []string{outcome.Halt.Message}
+	case outcome.SizedBy() != nil:
+		for _, hold := range outcome.Holds {
+			if !hold.Reason.Routine() {
+				holds = append(holds, hold.Message)
+			}
+		}
 	case winner == nil:
 	case winner.VPA() != nil:
 		for _, c := range winner.VPA().Status.Conditions {
@@ -112,7 +120,7 @@ func holdsOf(w *kube.Workload, control engine.Control) (holds []string) {
 }
 
 func compareWithVPA(ctx context.Context, view *kube.View, found *kube.Workload, w *Workload) {
-	vpas := slices.DeleteFunc(found.Policies(), func(b *policy.Binding) bool { return b.Origin == policy.FromAutoscaler })
+	vpas := slices.DeleteFunc(found.BareBindings(), func(b *policy.Binding) bool { return !b.IsVPA() })
 	if len(vpas) == 0 {
 		return
 	}

@@ -33,6 +33,12 @@ func (w *Workload) Explain() report.Section {
 	} else if w.Chain != nil {
 		s.Add("Sized by", "nothing, so the operator leaves it alone")
 	}
+	for _, guardrail := range w.Guardrails {
+		s.Add("Guardrail", "%s, set by %s", guardrail.Rule, guardrail.Policy)
+	}
+	if w.Closed != nil && !w.Closed.Until.IsZero() {
+		s.Add("Next window", "opens at %s, since %s", w.Closed.Until.Format(time.RFC3339), w.Closed.Cause())
+	}
 	s.Add("Usage from", "%s", w.Source)
 	s.Add("Pods", "%.3g", w.Pods)
 	if w.Scaler != nil {

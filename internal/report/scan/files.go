@@ -24,6 +24,7 @@ type files struct {
 	byRef      map[workload.Ref][]int
 	byTarget   map[safeguardTarget][]int
 	namespaces map[string]metav1.Object
+	policies   []*policy.SizingPolicy
 }
 
 type safeguardTarget struct {
@@ -36,7 +37,7 @@ func filesOf(set *manifest.Set) *files {
 		return nil
 	}
 	objects := set.Objects()
-	f := &files{Set: set, safeguards: check.Safeguards(objects), namespaces: map[string]metav1.Object{}}
+	f := &files{Set: set, safeguards: check.Safeguards(objects), policies: check.Policies(objects), namespaces: map[string]metav1.Object{}}
 	f.byRef, f.byTarget = map[workload.Ref][]int{}, map[safeguardTarget][]int{}
 	for i, guard := range f.safeguards {
 		target := safeguardTarget{guard.Namespace, guard.Target.Name, guard.LimitRange != nil}
@@ -68,6 +69,7 @@ func (f *files) guard(w *Workload, s *subject, now time.Time) {
 	if binding := f.generatedBinding(w); binding != nil {
 		s.apply(*binding, now)
 	}
+	f.applyPolicies(w, s, now)
 }
 
 // apply replaces a binding's namesake, whose age it keeps, or else adds it as the newest.

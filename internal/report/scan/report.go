@@ -23,7 +23,7 @@ func (p Prices) Of(amounts compute.Amounts) float64 {
 
 // Report sorts the containers by what matters: risks first, then by the money at stake.
 func (r *Result) Report(prices Prices) report.Scan {
-	scan := report.Scan{Source: r.Source, Containers: []report.Container{}, Skipped: r.Skipped, Notes: r.Notes, Doubts: r.Doubts}
+	scan := report.Scan{Source: r.Source, Containers: []report.Container{}, Skipped: r.Skipped, Notes: r.Notes, Doubts: r.Doubts, Policies: r.preview(prices)}
 	for _, w := range r.Workloads {
 		scan.Containers = append(scan.Containers, w.Rows(prices)...)
 	}
@@ -55,7 +55,7 @@ func (w *Workload) Rows(prices Prices) (rows []report.Container) {
 				CurrentRequestBytes: c.Now.Request[memory], CurrentLimitBytes: c.Now.Limit[memory],
 				MinLimitBytes: max(c.Recommendation.MemoryLimit, c.Size.Request[memory]),
 			},
-			OOMRisk: c.oomRisk(), ThrottlingRisk: c.throttlingRisk(), Advice: w.Advice, VPA: c.VPA,
+			OOMRisk: c.oomRisk(), ThrottlingRisk: c.throttlingRisk(), Advice: w.Advice, VPA: c.VPA, SizedBy: w.Binding,
 			MonthlyCost: cents(w.Pods * prices.Of(c.Now.Request)), MonthlyChange: cents(w.Pods * prices.Of(w.change(c))),
 		}
 		if c.Recommendation.Confident() {

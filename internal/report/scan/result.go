@@ -8,10 +8,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/engine/plan"
 	"github.com/snug-k8s/snug/internal/gitops/manifest"
 	"github.com/snug-k8s/snug/internal/model/compute"
 	"github.com/snug-k8s/snug/internal/model/horizontal"
+	"github.com/snug-k8s/snug/internal/model/policy"
 	"github.com/snug-k8s/snug/internal/model/usage"
 	"github.com/snug-k8s/snug/internal/model/workload"
 	"github.com/snug-k8s/snug/internal/report"
@@ -59,6 +61,9 @@ type Result struct {
 	Notes []string
 	// Doubts say why the source can't be trusted. With any, nothing shrinks.
 	Doubts []string
+
+	// policies are those among the manifests.
+	policies []*policy.SizingPolicy
 }
 
 // Workload is all that a scan knows of one workload.
@@ -79,8 +84,17 @@ type Workload struct {
 	// Holds say why the operator hasn't changed it.
 	Holds      []string
 	Containers []Container
+	// Guardrails are those in force. Closed is nil at a time that they allow, and without a cluster.
+	Guardrails []snugv1.GuardrailStatus
+	Closed     *policy.Closed
 
 	template template
+	// selectedAs has the kind that policies went by.
+	selectedAs workload.Ref
+	// selectedBy and sizedBy are the full names of policies.
+	selectedBy   []string
+	sizedBy      string
+	heldByPolicy bool
 }
 
 // Container is a goal with what it came from.

@@ -50,14 +50,16 @@ func (o *Options) size(w *Workload, s *subject, files *files) *engine.Outcome {
 
 	w.template = template{model, s.Constraints(model), asWritten}
 	w.Source, w.Scaler, w.Advice = s.evidence.source, outcome.Scaler(), outcome.Next.Advice
+	s.notePolicies(w, outcome)
 	s.noteWinner(w, outcome.Winner)
+	excluded := slices.Concat(o.SkipContainers, w.excludedContainers(files))
 	followed := outcome.Goals()
 	for i, goal := range outcome.SteadyGoals() {
 		c := o.containerOf(s, goal, asWritten[goal.Container.Name], known)
 		if followed[i].Recommendation != goal.Recommendation {
 			c.Followed = &followed[i]
 		}
-		if !slices.Contains(o.SkipContainers, goal.Container.Name) {
+		if !slices.Contains(excluded, goal.Container.Name) {
 			w.Containers = append(w.Containers, c)
 		}
 	}
@@ -70,9 +72,21 @@ func (o *Options) size(w *Workload, s *subject, files *files) *engine.Outcome {
 	return outcome
 }
 
+// excludedContainers are those that Goldilocks' annotation keeps out of reports.
+func (w *Workload) excludedContainers(files *files) []string {
+	var owners []workload.Link
+	if files != nil {
+		owners = append(owners, workload.Link{Object: files.Pod(w.Owners(), nil).Source})
+	}
+	if w.Chain != nil {
+		owners = append(owners, w.Chain.FromWorkload()...)
+	}
+	return policy.ExcludedContainers(owners)
+}
+
 // settings leave the operator's recommendations as they are, unless they are old or the manifests may overrule them.
 func (o *Options) settings(s *subject) engine.Settings {
-	settings := engine.Settings{Recommender: policy.DefaultRecommender, MinHistory: o.MinHistory, MinRequests: o.Least}
+	settings := engine.Settings{Recommender: policy.DefaultRecommender, MinHistory: o.MinHistory, Settle: engine.DefaultSettle, MinRequests: o.Least}
 	// Where only other recommenders' VPAs cover the workload, their bounds still count.
 	if len(s.Bindings) > 0 && policy.Winner(s.Bindings, settings.Recommender) == nil {
 		settings.Recommender = slices.MinFunc(s.Bindings, (*policy.Binding).Compare).Recommender

@@ -33,6 +33,11 @@ func (l *lister) gather(ctx context.Context) (definitions, objects []*unstructur
 	targets, scaled := targetsOf(objects)
 	isTarget := func(o *unstructured.Unstructured) bool { return targets[[2]string{o.GetNamespace(), o.GetName()}] }
 
+	before := len(objects)
+	add("ClusterSizingPolicy.snug.dev SizingPolicy.snug.dev", whole, all)
+	if len(objects) > before {
+		add("Namespace", metadataOnly, all)
+	}
 	add(workloadKinds, whole, all)
 	add(madeKinds, whole, func(o *unstructured.Unstructured) bool { return isTarget(o) || len(o.GetOwnerReferences()) == 0 })
 	if len(scaled) > 0 {

@@ -49,7 +49,7 @@ func Gather(ctx context.Context, config *rest.Config, namespace string) (in chec
 		return in, notes, errors.New("nothing could be listed; ask for the right to list workloads and autoscalers, or give --namespace")
 	}
 
-	in = check.Input{Live: true, Listed: l.complete, Definitions: definitions}
+	in = check.Input{Live: true, Listed: l.complete, Definitions: definitions, OneNamespace: namespace != ""}
 	// A CRD belongs to no namespace, so it is judged only with the whole cluster.
 	if namespace == "" {
 		in.Definitions, objects = nil, append(objects, definitions...)
