@@ -58,6 +58,9 @@ type WavesStatus struct {
 	Width int32 `json:"width,omitempty"`
 	// OnTrial are shrinking for the first time under this policy.
 	OnTrial int32 `json:"onTrial,omitempty"`
+	// AwaitingNewPod have a smaller size that no running pod can try, and Stalled a trial that makes no headway.
+	AwaitingNewPod int32 `json:"awaitingNewPod,omitempty"`
+	Stalled        int32 `json:"stalled,omitempty"`
 	// Proven have shrunk to their size, and stayed healthy.
 	Proven int32 `json:"proven,omitempty"`
 	// RolledBack had a shrink taken back in the last 24 hours, and since the policy was resumed.

@@ -27,10 +27,10 @@ type gatherer struct {
 	prometheus prometheus.Options
 	source     *choice
 
-	usagePath, stateNamespace, selector string
-	contexts, manifestPaths, mappings   []string
-	allClusters                         bool
-	lookBack                            time.Duration
+	usagePath, selector               string
+	contexts, manifestPaths, mappings []string
+	allClusters                       bool
+	lookBack                          time.Duration
 }
 
 func newGatherer(e *env, cmd *cobra.Command) *gatherer {
@@ -54,7 +54,7 @@ func newGatherer(e *env, cmd *cobra.Command) *gatherer {
 	flags.Float64Var(&g.prices.Core, "cpu-price", 23, "price of a core for a month")
 	flags.Float64Var(&g.prices.GiB, "memory-price", 3.07, "price of a GiB for a month")
 	minHistoryFlag(cmd, &g.MinHistory)
-	stateNamespaceFlag(cmd, &g.stateNamespace)
+	stateNamespaceFlag(cmd, &g.StateNamespace)
 	return g
 }
 

@@ -36,7 +36,7 @@ func (g *gatherer) fromCluster(ctx context.Context, kubeContext string, options 
 		return nil, err
 	}
 	view, err := kube.Watch(ctx, config, kube.Options{
-		Namespace: g.onlyNamespace(), StateNamespace: g.stateNamespace, Lenient: true, Clock: g.clock, Log: g.errorLog(),
+		Namespace: g.onlyNamespace(), StateNamespace: g.StateNamespace, Lenient: true, Clock: g.clock, Log: g.errorLog(),
 	})
 	if err != nil {
 		return nil, err

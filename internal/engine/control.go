@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -21,6 +22,8 @@ type Control struct {
 	Guardrails policy.AllGuardrails
 	// Closed is nil at a time that the Guardrails allow.
 	Closed *policy.Closed
+	// Unanswered says why the policies give no answer. It is also the Halt, unless there is another.
+	Unanswered *plan.Hold
 	// Halt says why nothing may change, and Revert that the template's values are to go back.
 	Halt   *plan.Hold
 	Revert bool
@@ -43,13 +46,15 @@ func (c Control) SizedBy() *policy.SizingPolicy {
 }
 
 func (c Control) policy() policy.Policy {
-	if c.Winner == nil {
-		return c.Guardrails.Apply(policy.Default())
+	own := policy.Default()
+	if c.Winner != nil {
+		own = c.Winner.Policy
 	}
-	return c.Guardrails.Apply(c.Winner.Policy)
+	own.InDoubt = c.Unanswered != nil
+	return c.Guardrails.Apply(own)
 }
 
-func (s *Snapshot) control(now time.Time) Control {
+func (s *Snapshot) control(state *plan.State, now time.Time) Control {
 	c := Control{Winner: policy.Winner(s.Bindings, s.Settings.Recommender), Selection: policy.Select(s.Policies, &s.Subject), Halt: s.upstreamHold()}
 	if sizing := c.Selection.Sizing; sizing != nil && (c.Winner == nil || sizing.Compare(c.Winner) < 0) {
 		c.Winner = &sizing.Binding
@@ -59,16 +64,16 @@ func (s *Snapshot) control(now time.Time) Control {
 	if len(s.Chain.Links) > 0 {
 		s.heedPauses(&c)
 	}
-	if c.Halt == nil {
+	c.Unanswered = s.policyHold(c, state)
+	if c.Halt == nil && c.Unanswered != nil {
 		// New pods keep the size that was last decided, since their template's may be too small.
-		c.Halt = s.policyHold(c)
-		c.Frozen = c.Halt != nil
+		c.Halt, c.Frozen = c.Unanswered, true
 	}
 	return c
 }
 
 // policyHold says why the policies give no answer for the workload.
-func (s *Snapshot) policyHold(c Control) *plan.Hold {
+func (s *Snapshot) policyHold(c Control, state *plan.State) *plan.Hold {
 	invalid, sizing := c.Selection.Unreadable(), c.SizedBy()
 	if invalid == nil && sizing != nil && sizing.Invalid != "" {
 		invalid = sizing
@@ -78,10 +83,12 @@ func (s *Snapshot) policyHold(c Control) *plan.Hold {
 		return plan.Holdf(plan.InvalidPolicy, "nothing changes until %s is corrected: %s", invalid, invalid.Invalid)
 	case sizing != nil && c.Selection.Doubt != "":
 		return plan.Holdf(plan.InvalidPolicy, "nothing changes, since %s may or may not select the workload: %s", sizing, c.Selection.Doubt)
-	case len(c.Guardrails) < 2 || len(s.Pods) == 0:
+	case len(c.Guardrails) < 2:
 		return nil
 	}
-	for _, container := range plan.Newest(s.Pods).Containers {
+	// Between the runs of a CronJob there is no pod, and the stored template stands for one.
+	pod := cmp.Or(s.NewPod, (&plan.Workload{Pods: s.Pods, State: *state}).Model())
+	for _, container := range pod.Containers {
 		if conflict := c.Guardrails.Conflict(container.Name); conflict != "" && container.Role != workload.Init {
 			return plan.Holdf(plan.PolicyConflict, "nothing changes, since no size suits container %s: %s", container.Name, conflict)
 		}
@@ -95,7 +102,11 @@ func (s *Snapshot) rollout(c Control) *plan.Rollout {
 	if sizing == nil {
 		return nil
 	}
-	return &plan.Rollout{Policy: sizing, Others: s.Waves[plan.RolloutOf(sizing)]}
+	rollout := &plan.Rollout{Policy: sizing, Others: s.Waves[plan.RolloutOf(sizing)]}
+	if c.Closed != nil {
+		rollout.Reopens = c.Closed.Until
+	}
+	return rollout
 }
 
 func (s *Snapshot) heedPauses(c *Control) {

@@ -14,7 +14,7 @@ import (
 
 // Evaluate recommends and plans for one workload. It changes none of its inputs, and the same inputs give the same Outcome.
 func Evaluate(s *Snapshot, r *record.Record, now time.Time) *Outcome {
-	o := &Outcome{Control: s.control(now), chain: s.Chain, NoMetrics: s.Usage.Missing}
+	o := &Outcome{Control: s.control(&r.Plan, now), chain: s.Chain, NoMetrics: s.Usage.Missing}
 	o.workload = plan.Workload{Policy: o.policy().WithMin(s.Settings.MinRequests), Recommendations: r.Recommendations, Pods: s.Pods, State: r.Plan}
 	w := &o.workload
 	if s.NewPod != nil {

@@ -49,7 +49,7 @@ func TestWhoControlsAWorkload(t *testing.T) {
 		},
 	} {
 		s := Snapshot{Chain: workload.Chain{Links: []workload.Link{web}}, Bindings: tc.bindings, Cluster: tc.cluster, Settings: Settings{Recommender: policy.DefaultRecommender}}
-		got := s.control(time.Time{})
+		got := s.control(&plan.State{}, time.Time{})
 		var halt plan.Reason
 		if got.Halt != nil {
 			halt = got.Halt.Reason

@@ -14,7 +14,7 @@ import (
 // mostContainers is as many as a record keeps.
 const mostContainers = 128
 
-// withLongLists lifts the chart's limit on lists of containers, if the server allows. Before 1.34, it prices
+// withLongLists lifts the chart's limit on lists of containers, if the server allows. An older one prices
 // a CEL rule on a quantity as if that were 3 MB long, and refuses a CRD with long lists of them.
 func withLongLists(ctx context.Context, api client.Client, definition *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	lifted, changed := definition.DeepCopy(), false

@@ -44,6 +44,14 @@ func (o *Operator) newFleet(namespace string, now time.Time) *fleet {
 	return f
 }
 
+// noteWave lets a workload whose record can't be written stall, rather than join afresh in every pass.
+func (f *fleet) noteWave(e *entry, next plan.Wave) {
+	if rejoins := next.Rollout == e.wave.Rollout && e.Plan.Wave.Rollout == ""; !rejoins {
+		f.tallies.Replace(e.wave, next)
+		e.wave = next
+	}
+}
+
 func (f *fleet) add(results []result) {
 	for _, r := range results {
 		for _, p := range r.Selection.Policies {
@@ -55,7 +63,8 @@ func (f *fleet) add(results []result) {
 }
 
 // reportPolicies writes each status that has changed, and returns how many policies are in each state.
-func (o *Operator) reportPolicies(ctx context.Context, f *fleet, namespace string) (counts policyCounts) {
+// Under a wrong clock it must only count, since a resume dated ahead would forgive the next rollbacks.
+func (o *Operator) reportPolicies(ctx context.Context, f *fleet, namespace string, onlyCount bool) (counts policyCounts) {
 	writers := newWriters(o.ParallelWrites)
 	for _, p := range o.Cluster.Policies(namespace) {
 		present := p.PolicyStatus()
@@ -64,7 +73,7 @@ func (o *Operator) reportPolicies(ctx context.Context, f *fleet, namespace strin
 		counts.add(p.Invalid != "", next.Waves.Stopped != "")
 		// After a look at a part of its workloads, only a stop or a resume can't wait for the next cycle.
 		urgent := next.Waves.Stopped != present.Waves.Stopped || next.Waves.ResumedWith != present.Waves.ResumedWith
-		if o.DryRun || findings.Census == nil && !urgent || equality.Semantic.DeepEqual(&next, present) {
+		if onlyCount || findings.Census == nil && !urgent || equality.Semantic.DeepEqual(&next, present) {
 			continue
 		}
 		changed := p.DeepCopyPolicy()

@@ -52,7 +52,7 @@ func (o *Operator) reconcile(ctx context.Context, namespace string, now time.Tim
 			o.VPAs.Generate(ctx, b.bindings, b.workloads)
 		}
 	}
-	found.policies = o.reportPolicies(ctx, fleet, namespace)
+	found.policies = o.reportPolicies(ctx, fleet, namespace, o.DryRun || skew != nil)
 	if namespace == metav1.NamespaceAll && skew == nil {
 		o.records.markGone(now)
 	}
@@ -73,8 +73,7 @@ func (o *Operator) size(ctx context.Context, w *kube.Workload, skew *plan.Hold, 
 	snapshot.Moves = engine.Moves{Failed: e.failed, NotYetVisible: o.mover.awaitsView(w, e)}
 	snapshot.Waves = fleet.tallies.Without(e.wave, snapshot.Policies)
 	r := result{w, o.evaluate(ctx, w, e, snapshot, now)}
-	fleet.tallies.Replace(e.wave, r.Next.Plan.Wave)
-	e.wave = r.Next.Plan.Wave
+	fleet.noteWave(e, r.Next.Plan.Wave)
 	o.mover.confirmResizes(r, e)
 
 	switch {

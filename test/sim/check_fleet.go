@@ -17,8 +17,12 @@ import (
 // trial is what they remember of an app that is ByPolicy. Its record is all that snug has of this, so it goes with the record.
 type trial struct {
 	started, rolledBack time.Time
-	passedAStep         bool
+	// parked is true until a running pod shrinks, if none could at first.
+	parked, passedAStep bool
 }
+
+// longAgo is the start of a trial that no longer takes a place.
+func longAgo() time.Time { return time.Unix(0, 0) }
 
 func (w *world) checkGuardrails(a *app, p *pod, from, to *corev1.PodSpec) {
 	if w.fleet == nil {
@@ -59,8 +63,8 @@ func (w *world) closed() bool {
 	return clock < from && clock >= to
 }
 
-// checkShrinkIsAllowed is for a pod that shrinks, or a step that starts.
-func (w *world) checkShrinkIsAllowed(a *app) {
+// checkShrinkIsAllowed is for a pod that shrinks, or a step that starts. A parked one waits for a new pod, in a wave of its own.
+func (w *world) checkShrinkIsAllowed(a *app, parked bool) {
 	if w.pauseOf(a) == pause.Reverted {
 		return
 	}
@@ -77,7 +81,7 @@ func (w *world) checkShrinkIsAllowed(a *app) {
 			rolledBack++
 		case t.passedAStep:
 			passed++
-		case w.now.Sub(t.started) < 5*w.options.Settle:
+		case t.parked == parked && (parked && !t.started.IsZero() || w.now.Sub(t.started) < 5*w.options.Settle):
 			onTrial++
 		}
 	}
@@ -85,12 +89,13 @@ func (w *world) checkShrinkIsAllowed(a *app) {
 		w.fail(WavesHold, "%s shrinks after %d rollbacks, with the policy saying %q", a.name, rolledBack, stopped)
 	}
 	if a.audit.trial.started.IsZero() {
-		a.audit.trial.started = w.now
+		a.audit.trial.started, a.audit.trial.parked = w.now, parked
 		w.Trials++
 		if onTrial+rolledBack >= max(plan.FirstWave, passed) {
 			w.fail(WavesHold, "%s starts to shrink with %d on trial, %d rolled back and %d past a step", a.name, onTrial, rolledBack, passed)
 		}
 	}
+	a.audit.trial.parked = a.audit.trial.parked && parked
 }
 
 // checkDisruptionIsAllowed lets a pod go at any time that is down, or is restarted once after an OOM kill.
@@ -104,12 +109,12 @@ func (w *world) checkPlanUnderFleet(a *app, was, is *plan.State) {
 	switch t := &a.audit.trial; {
 	case w.fleet == nil:
 	case is.Backoff.Count > was.Backoff.Count && a.ByPolicy:
-		t.rolledBack, t.passedAStep = w.now, false
+		*t = trial{started: longAgo(), rolledBack: w.now}
 	case was.Step != nil && !was.Step.Tried.IsZero() && (is.Step == nil || is.Step.Tried.IsZero()):
 		t.passedAStep = a.ByPolicy
 	}
 	if w.fleet != nil && is.Step != nil && (was.Step == nil || !was.Step.Started.Equal(is.Step.Started)) {
-		w.checkShrinkIsAllowed(a)
+		w.checkShrinkIsAllowed(a, is.Wave.Parked)
 	}
 }
 

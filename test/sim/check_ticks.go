@@ -13,6 +13,7 @@ import (
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/engine/plan"
 	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 // The invariants that take time, or a restart, to break.
@@ -65,9 +66,9 @@ func (w *world) checkHarm(ctx context.Context, a *app, excused bool) {
 		request := compute.AmountsOf(spec.Containers[0].Resources.Requests)
 		return request.Max(a.Needs) != request
 	}
-	// A new pod that is scaled away in its first minutes can't be told from one that was starting.
+	// A pod that is new, or restarts for a resize, and goes within minutes can't be told from one that was starting.
 	starting := func(p *pod) bool {
-		return p.live() && p.Generation == 1 && w.now.Sub(p.CreationTimestamp.Time) < max(w.options.Settle, 5*time.Minute)
+		return p.live() && (p.Generation == 1 || a.RestartsOnMemory) && w.now.Sub(workload.PodOf(p.Pod).ReadyChanged) < max(w.options.Settle, 5*time.Minute)
 	}
 	hurt := a.audit.hurtFor > 0 || slices.ContainsFunc(a.pods, func(p *pod) bool { return p.DeletionTimestamp == nil && !p.ready() && !starting(p) && short(&p.Spec) })
 	switch {

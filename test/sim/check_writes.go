@@ -93,7 +93,7 @@ func (w *world) checkResize(a *app, p *pod, to *corev1.PodSpec, move plan.Move) 
 		return
 	}
 	a.audit.joinStep(p)
-	w.checkShrinkIsAllowed(a)
+	w.checkShrinkIsAllowed(a, false)
 	if w.tick < w.metricsDownUntil {
 		w.fail(NothingShrinksWithoutData, "pod %s shrinks while the metrics API is down", p.Name)
 	}

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -84,5 +85,19 @@ func TestScenariosThatOnceFailed(t *testing.T) {
 		if result := Run(t.Context(), Scenario{Ticks: 250, Interval: time.Minute, Quirks: tc.quirks, Apps: []App{tc.app}, Events: tc.events}); result.Violation != nil {
 			t.Errorf("%s: %v", name, result.Violation)
 		}
+	}
+}
+
+func TestAResumeUnderAWrongClockForgivesNoLaterRollback(t *testing.T) {
+	fragile := App{
+		Replicas: 2, Shape: Flat, Limits: Twice, Use: compute.Amounts{200, 100 * compute.MiB}, Request: compute.Amounts{1600, 120 * compute.MiB}, Needs: compute.Amounts{1000, 0},
+		Policy: Policy{Mode: snugv1.ModeInPlace}, ByPolicy: true,
+	}
+	result := Run(t.Context(), Scenario{
+		Ticks: 120, Interval: time.Minute, Fleet: &Fleet{Mode: snugv1.ModeInPlace}, Apps: slices.Repeat([]App{fragile}, 9),
+		Events: []Event{{Tick: 30, Kind: SkewClock, N: 6}, {Tick: 30, Kind: ResumePolicy}},
+	})
+	if result.Violation != nil || result.Stops != 2 {
+		t.Errorf("%d stops: %v", result.Stops, result.Violation)
 	}
 }

@@ -28,11 +28,11 @@ func TestKnownFaultsAreCaught(t *testing.T) {
 		"a pod that dies of a step doesn't take it back": {
 			"engine/plan/rollback.go", "slices.Concat(p.Died, p.live)", "slices.Concat(p.live)", HarmIsTakenBack,
 		},
-		"guardrails bind only the policy's own workloads": {
-			"engine/control.go", "return c.Guardrails.Apply(c.Winner.Policy)", "return c.Winner.Policy", GuardrailsHold,
+		"guardrails are dropped": {
+			"engine/control.go", "return c.Guardrails.Apply(own)", "return own", GuardrailsHold,
 		},
 		"a window doesn't hold a shrink": {
-			"engine/plan/step.go", "p.stoppedHold(), p.Closed, p.waveHold()", "p.stoppedHold(), p.waveHold()", WindowsHold,
+			"engine/plan/step.go", "p.NoMetrics, p.stoppedHold(), p.Closed)", "p.NoMetrics, p.stoppedHold())", WindowsHold,
 		},
 		"a new leader forgets the waves": {
 			"operator/entry.go", "e.wave = e.Plan.Wave", "e.wave = plan.Wave{}", WavesHold,

@@ -126,7 +126,8 @@ func Generate(seed uint64) Scenario {
 	}
 	if seed%4 == 0 {
 		r.fleet(&s)
-		s.Events = append(s.Events, Event{Tick: r.IntN(s.Ticks), Kind: ResumePolicy})
+		// The pause lets later apps fill the first wave, and the restart finds them there.
+		s.Events = []Event{{Tick: 10, Kind: Pause, App: 1, N: 1 + r.IntN(6)}, {Tick: 15 + r.IntN(15), Kind: Restart}, {Tick: r.IntN(s.Ticks), Kind: ResumePolicy}}
 	}
 	// Each run has only some kinds of events, so that rare ones meet each other and none drowns the rest.
 	some := func(kinds ...Kind) []Kind {

@@ -673,6 +673,11 @@ spec:
               waves:
                 description: WavesStatus is how widely a policy shrinks.
                 properties:
+                  awaitingNewPod:
+                    description: AwaitingNewPod have a smaller size that no running
+                      pod can try, and Stalled a trial that makes no headway.
+                    format: int32
+                    type: integer
                   onTrial:
                     description: OnTrial are shrinking for the first time under this
                       policy.
@@ -692,6 +697,9 @@ spec:
                   rolledBack:
                     description: RolledBack had a shrink taken back in the last 24
                       hours, and since the policy was resumed.
+                    format: int32
+                    type: integer
+                  stalled:
                     format: int32
                     type: integer
                   stopped:

@@ -29,7 +29,7 @@ func Admit(pod *workload.Pod, p *policy.Policy, state *State, constraints Constr
 	}
 	sized := fitting.Fit(pod).Sizes
 	boosted := sized
-	if server.Resize && !pod.Windows && pod.PodLevel == (compute.Size{}) && !unschedulable[compute.CPU] {
+	if server.Resize && !p.InDoubt && !pod.Windows && pod.PodLevel == (compute.Size{}) && !unschedulable[compute.CPU] {
 		boosted = boost(pod, sized, fitting)
 	}
 
@@ -59,6 +59,9 @@ func (s *State) targetsForNew(pod *workload.Pod, p *policy.Policy, unschedulable
 		}
 		for r, raised := range s.Template.raisedIn(pod, c) {
 			rule := p.For(c.Name).Resource[r]
+			if p.InDoubt {
+				rule = policy.Rule{}
+			}
 			if rule.Min > target.Min[r] {
 				target.AtLeast[r] = max(target.AtLeast[r], rule.Min)
 			}

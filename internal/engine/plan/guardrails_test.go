@@ -97,7 +97,8 @@ func TestAShrinkUnderMinChangeIsNotMade(t *testing.T) {
 			t.Errorf("%dm: the goal is %+v", minChange, goal)
 		}
 		f.recommend(810, 200, "")
-		if f.run(1); f.Pods[0].Containers[0].Actual.Request[compute.CPU] != 810 {
+		f.run(1)
+		if f.Pods[0].Containers[0].Actual.Request[compute.CPU] != 810 {
 			t.Errorf("%dm holds back a raise", minChange)
 		}
 	}
@@ -112,6 +113,23 @@ func TestAGuardrailsMaxDoesNotLetALeakGrow(t *testing.T) {
 		f.run(5)
 		if got := f.Pods[0].Containers[0].Actual.Limit[compute.Memory]; got != want || !f.holds.Has(plan.MemoryCapped) {
 			t.Errorf("under a max of %d, the limit is %d, with %v", most, got, f.holds)
+		}
+	}
+}
+
+func TestPoliciesWithNoAnswerStrandNoCanary(t *testing.T) {
+	for _, hurt := range []bool{false, true} {
+		f := newFleet(snugv1.ModeInPlace, 2, oversized())
+		f.run(3)
+		f.Halt, f.Freeze = plan.Holdf(plan.InvalidPolicy, "a typo"), true
+		if hurt {
+			f.Pods[1].Ready, f.Pods[1].ReadyChanged = false, f.Now
+		}
+		f.recommend(900, 200, "")
+		f.run(30)
+		f.expect(t, plan.InvalidPolicy, "0 Resize 1 to 400m", "3 Resize 1 to 800m")
+		if rolledBack := f.State.Backoff.Count > 0; rolledBack != hurt {
+			t.Errorf("hurt %t, rolled back %t", hurt, rolledBack)
 		}
 	}
 }

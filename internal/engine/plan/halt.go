@@ -14,6 +14,9 @@ func (p *planner) halt() {
 		return
 	}
 	p.hold(p.Halt)
+	if p.Halt.Reason.Unanswered() {
+		p.rollBackIfHurt()
+	}
 	switch step := p.State.Step; {
 	case p.Freeze && step != nil && (step.Tried.IsZero() || step.Done.IsZero()):
 		// Most pods have yet to take the step, so new ones don't.
@@ -21,6 +24,19 @@ func (p *planner) halt() {
 	case !p.Freeze && p.Halt.Reason == Paused:
 		if loss := p.AboveTemplate(); loss != "" {
 			p.hold(Holdf(AboveTemplate, "while paused, a new pod starts smaller than it should (%s): run snug pause --freeze to keep its size", loss))
+		}
+	}
+	if p.Halt.Reason.Unanswered() {
+		p.restorePods()
+	}
+}
+
+// restorePods raises pods in place to what was decided before a hold that no person asked for, so that none is stranded by a step.
+func (p *planner) restorePods() {
+	p.countSets()
+	for _, pod := range p.live {
+		if choice := p.choose(pod, p.State.Applied, true); choice.Way == Resize && !choice.withdraws {
+			p.add(choice.Move)
 		}
 	}
 }

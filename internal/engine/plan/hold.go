@@ -90,6 +90,9 @@ func (r Reason) Waiting() bool {
 	return r == WaitingForWave || r == OutsideWindow || r == ChangeFreeze || r == TooManyRollbacks
 }
 
+// Unanswered is true where a workload's policies contradict each other, or can't be read.
+func (r Reason) Unanswered() bool { return r == InvalidPolicy || r == PolicyConflict }
+
 // Alarming is true for the holds that want a person's attention.
 func (r Reason) Alarming() bool {
 	return slices.Contains([]Reason{

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -31,8 +32,9 @@ func (p *planner) movePods() {
 		}
 		shrinks := choice.Way != "" && choice.shrinks()
 		if shrinks && (allowance <= 0 || !pod.Ready || onTrial && !p.mayTry(pod)) {
-			p.hold(p.shrinkHold())
-			if p.State.Step == nil && p.shrinkHold() == nil {
+			hold := cmp.Or(p.shrinkHold(), p.waveHold(false))
+			p.hold(hold)
+			if p.State.Step == nil && hold == nil {
 				p.hold(Holdf(Resizing, "pods shrink a few at a time, once they are ready"))
 			}
 			choice, shrinks = p.choose(pod, p.State.Applied, true), false
@@ -50,7 +52,7 @@ func (p *planner) movePods() {
 		p.add(choice.Move)
 		if shrinks {
 			allowance--
-			p.joinWave()
+			p.noteShrink()
 		}
 		if shrinks && onTrial && choice.Way != Evict {
 			p.State.Step.Canary = Canary{Pod: pod.UID, Was: pod.Total(pod.Sizes())}

@@ -113,7 +113,7 @@ func (p *planner) noPodRunsAt(container string, r compute.Resource) bool {
 
 // shrinkAllowance is how many more pods may start to shrink now.
 func (p *planner) shrinkAllowance() int {
-	if p.shrinkHold() != nil {
+	if p.shrinkHold() != nil || p.waveHold(false) != nil {
 		return 0
 	}
 	count := p.progress(p.State.Applied)

@@ -118,7 +118,14 @@ func (p *planner) isShrunkCanary(pod *workload.Pod) bool {
 	return pod.UID == canary.Pod && canary != Canary{} && pod.Total(pod.Sizes()).Below(canary.Was)
 }
 
-func (p *planner) rollBack(regression string) {
+func (p *planner) rollBackIfHurt() {
+	if p.State.Step == nil {
+		return
+	}
+	regression := p.regression()
+	if regression == "" {
+		return
+	}
 	count := p.State.Backoff.Count + 1
 	wait := min(max(p.MinHistory, 6*p.Settle)<<min(count-1, 10), longestBackoff)
 	p.State.Applied, p.State.Step = p.State.Step.Previous, nil

@@ -20,11 +20,7 @@ const (
 // moveTarget moves the applied target towards the goal: up at once, and down a step at a time.
 func (p *planner) moveTarget() {
 	// A regression is judged before the raise that it sets off, which would hide that the pod took the step.
-	if p.State.Step != nil {
-		if regression := p.regression(); regression != "" {
-			p.rollBack(regression)
-		}
-	}
+	p.rollBackIfHurt()
 	goal := p.goalTargets()
 	p.raiseTo(p.absorbable(goal))
 	if p.State.Step != nil {
@@ -38,7 +34,7 @@ func (p *planner) moveTarget() {
 	if p.State.Step != nil {
 		p.excuseBystanders()
 	}
-	p.noteProof(goal)
+	p.followWave(goal)
 	p.noteQuotaShare()
 	p.explainGap(goal)
 }
@@ -103,7 +99,7 @@ func (p *planner) shrinkHold() *Hold {
 	if backoff := p.State.Backoff; p.Now.Before(backoff.Until) {
 		return Holdf(RolledBack, "a shrink was taken back because %s; the next try is at %s", backoff.Cause, stamp(backoff.Until))
 	}
-	return cmp.Or(p.NoMetrics, p.stoppedHold(), p.Closed, p.waveHold())
+	return cmp.Or(p.NoMetrics, p.stoppedHold(), p.Closed)
 }
 
 func (p *planner) startStep(goal Targets) {
@@ -113,11 +109,12 @@ func (p *planner) startStep(goal Targets) {
 	}
 	model := p.Model()
 	from, to := p.fitAsNew(model, p.State.Applied).Sizes, p.fitAsNew(model, next).Sizes
-	if slices.Equal(from, to) && p.progress(next).waiting == 0 {
+	parked := p.progress(next).waiting == 0
+	if slices.Equal(from, to) && parked {
 		p.State.Applied = next // no pod would notice
 		return
 	}
-	if hold := cmp.Or(p.unhealthy(), p.hpaHold()); hold != nil {
+	if hold := cmp.Or(p.unhealthy(), p.waveHold(parked), p.hpaHold()); hold != nil {
 		p.hold(hold)
 		return
 	}
@@ -126,7 +123,7 @@ func (p *planner) startStep(goal Targets) {
 		proven = p.State.Step.Previous
 	}
 	p.State.Step, p.State.Applied = &Step{Previous: proven, Started: p.Now}, next
-	p.joinWave()
+	p.joinWave(parked)
 	p.plan.Announce = "Shrinking a step, one pod first"
 	if changes := Describe(model, from, to); changes != "" {
 		p.plan.Announce += ": " + changes

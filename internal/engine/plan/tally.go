@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// FirstWave is how many workloads a policy starts with. Each one that proves healthy makes room for one more.
+	// FirstWave is how many workloads a policy starts with. Later, as many may be on trial as are proven.
 	FirstWave = 3
 	// A policy stops at stopAtRollbacks within rollbackMemory, if they are at least one in stopAtOneIn of the workloads that shrank.
 	stopAtRollbacks = 3
@@ -16,36 +16,58 @@ const (
 	rollbackMemory  = 24 * time.Hour
 	// trialPatience is how many times --settle a trial may make no headway, before it gives up its place.
 	trialPatience = 6
+	// A few that stall don't block the rest, but no more than stalledPerPlace for each place in the wave go unproven.
+	stalledPerPlace = 3
+	// unprovenMemory is how long a stalled or parked trial counts, so that a rollout never ends on those that are never deployed.
+	unprovenMemory = 7 * 24 * time.Hour
 )
 
 // Tally counts the workloads of a rollout.
 type Tally struct {
 	OnTrial, Proven int
+	// Parked wait for a new pod, and Stalled for anything else.
+	Parked, Stalled int
 	// Shrunk and RolledBack count the last 24 hours, since the policy was resumed.
 	Shrunk, RolledBack int
 
-	// trialsSince and recentSince are the times before which a trial has stalled, and a shrink is forgotten.
-	trialsSince, recentSince time.Time
+	now, resumedAt time.Time
+	settle         time.Duration
 }
 
 // count adds a workload so many times: once, or minus once to take it out.
 func (t *Tally) count(w Wave, times int) {
-	rolledBack := w.RolledBack.After(t.recentSince)
-	switch {
-	case rolledBack:
+	recent := func(at time.Time) bool { return at.After(t.resumedAt) && t.now.Sub(at) < rollbackMemory }
+	switch idle := t.now.Sub(w.Advanced); {
+	case recent(w.RolledBack):
 		t.RolledBack += times
 	case w.Proven:
 		t.Proven += times
-	case w.Advanced.After(t.trialsSince) && w.Advanced.After(w.RolledBack):
+	case idle >= unprovenMemory, !w.Advanced.After(w.RolledBack):
+	case w.Parked:
+		t.Parked += times
+	case idle >= trialPatience*t.settle:
+		t.Stalled += times
+	default:
 		t.OnTrial += times
 	}
-	if rolledBack || w.Advanced.After(t.recentSince) {
+	if recent(w.RolledBack) || recent(w.Advanced) && (!w.Parked || w.Passed) {
 		t.Shrunk += times
 	}
 }
 
-// Width is how many workloads may be on trial at once. One that was rolled back keeps its place.
+// Width is how many workloads may be on trial at once. As many again may be parked.
 func (t *Tally) Width() int { return max(FirstWave, t.Proven) }
+
+// hasRoom lets a workload that was rolled back keep its place.
+func (t *Tally) hasRoom(parked bool) bool {
+	if parked {
+		return t.Parked+t.RolledBack < t.Width()
+	}
+	return t.OnTrial+t.RolledBack < t.Width() && t.Stalled < stalledPerPlace*t.Width()
+}
+
+// Predates is true if the policy was resumed after the Tally was made.
+func (t *Tally) Predates(p *policy.SizingPolicy) bool { return t.resumedAt.Before(p.ResumedAt) }
 
 // Tripped says why the policy must stop, or is empty.
 func (t *Tally) Tripped() string {
@@ -79,10 +101,7 @@ func (t *Tallies) Of(p *policy.SizingPolicy) *Tally {
 	}
 	id := RolloutOf(p)
 	if t.counted[id] == nil {
-		tally := &Tally{trialsSince: t.now.Add(-trialPatience * t.settle), recentSince: t.now.Add(-rollbackMemory)}
-		if p.ResumedAt.After(tally.recentSince) {
-			tally.recentSince = p.ResumedAt
-		}
+		tally := &Tally{now: t.now, resumedAt: p.ResumedAt, settle: t.settle}
 		for _, wave := range t.members[id] {
 			tally.count(wave, 1)
 		}

@@ -13,26 +13,30 @@ import (
 // so that it is stored before the first pod shrinks.
 type Wave struct {
 	Rollout RolloutID `json:"rollout"`
-	// Advanced is when the workload joined, or last came through a step. Passed is true once it has done the latter.
+	// Advanced is when the workload joined, or last made headway. Through a closed time, it is when that ends.
 	Advanced time.Time `json:"advanced"`
-	Passed   bool      `json:"passed,omitempty"`
-	// Proven is true once no step was left.
+	// Parked is true while only a new pod can try the step.
+	Parked bool `json:"parked,omitempty"`
+	// Passed is true once the workload has come through a step, and Proven once no step was left.
+	Passed     bool      `json:"passed,omitempty"`
 	Proven     bool      `json:"proven,omitempty"`
 	RolledBack time.Time `json:"rolledBack,omitzero"`
 }
 
-// RolloutID names a policy in one mode. What new pods have proven says little of resizes, so another mode starts small again.
+// RolloutID names one revision of a policy. What the last one has proven says little of a lower min or another mode.
 type RolloutID string
 
 // RolloutOf is the ID of a policy's present rollout.
 func RolloutOf(p *policy.SizingPolicy) RolloutID {
-	return RolloutID(string(p.UID) + "/" + string(p.Policy.Mode))
+	return RolloutID(string(p.UID) + "/" + p.Revision)
 }
 
 // Rollout is the policy that sizes a workload, with a Tally of its other workloads.
 type Rollout struct {
 	Policy *policy.SizingPolicy
 	Others Tally
+	// Reopens is when the workload's windows and freezes next allow a shrink, or zero.
+	Reopens time.Time
 }
 
 // StoppedHold says that a policy waits for a person.
@@ -57,8 +61,8 @@ func (p *planner) stoppedHold() *Hold {
 }
 
 // waveHold keeps a workload from its first shrink while the wave is full.
-func (p *planner) waveHold() *Hold {
-	if r := p.Rollout; r == nil || p.State.Wave.Rollout != "" || r.Others.OnTrial+r.Others.RolledBack < r.Others.Width() {
+func (p *planner) waveHold(parked bool) *Hold {
+	if p.Rollout == nil || p.State.Wave.Rollout != "" || p.Rollout.Others.hasRoom(parked) {
 		return nil
 	}
 	return Holdf(WaitingForWave, "%s shrinks a few workloads at a time, and more as they stay healthy", p.Rollout.Policy)
@@ -71,9 +75,16 @@ func (p *planner) leaveOldWave() {
 	}
 }
 
-func (p *planner) joinWave() {
+func (p *planner) joinWave(parked bool) {
 	if p.Rollout != nil && p.State.Wave.Rollout == "" {
-		p.State.Wave = Wave{Rollout: RolloutOf(p.Rollout.Policy), Advanced: p.Now}
+		p.State.Wave = Wave{Rollout: RolloutOf(p.Rollout.Policy), Advanced: p.Now, Parked: parked}
+	}
+}
+
+func (p *planner) noteShrink() {
+	p.joinWave(false)
+	if wave := &p.State.Wave; wave.Rollout != "" {
+		wave.Advanced, wave.Parked = p.Now, false
 	}
 }
 
@@ -84,15 +95,26 @@ func (p *planner) noteStepPassed() {
 }
 
 func (p *planner) noteRollback() {
-	p.joinWave()
+	p.joinWave(false)
 	if wave := &p.State.Wave; wave.Rollout != "" {
-		wave.RolledBack, wave.Passed, wave.Proven = p.Now, false, false
+		*wave = Wave{Rollout: wave.Rollout, Advanced: p.Now, RolledBack: p.Now}
 	}
 }
 
-// noteProof waits for the last step, since a workload may bear half its size and not a quarter.
-func (p *planner) noteProof(goal Targets) {
-	if wave, step := &p.State.Wave, p.State.Step; wave.Passed && !wave.Proven && (step == nil || step.Tried.IsZero() && !step.Done.IsZero()) {
+// followWave keeps a trial's place through a closed time, and proves the workload after its last step:
+// it may bear half its size and not a quarter.
+func (p *planner) followWave(goal Targets) {
+	wave, step := &p.State.Wave, p.State.Step
+	if wave.Rollout == "" || wave.Proven {
+		return
+	}
+	switch onTrial := !wave.Parked && wave.Advanced.After(wave.RolledBack) && !p.passed(wave.Advanced, trialPatience*p.Settle); {
+	case onTrial && !p.Rollout.Reopens.IsZero():
+		wave.Advanced = p.Rollout.Reopens
+	case wave.Advanced.After(p.Now):
+		wave.Advanced = p.Now
+	}
+	if wave.Passed && (step == nil || step.Tried.IsZero() && !step.Done.IsZero()) {
 		wave.Proven = maps.Equal(p.nextStep(goal), p.State.Applied)
 	}
 }

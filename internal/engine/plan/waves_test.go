@@ -10,6 +10,7 @@ import (
 	"github.com/snug-k8s/snug/internal/engine/plan"
 	"github.com/snug-k8s/snug/internal/model/compute"
 	"github.com/snug-k8s/snug/internal/model/policy"
+	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
 // rollout is many workloads under one policy, counted as the operator counts them.
@@ -18,14 +19,18 @@ type rollout struct {
 	workloads []*fleet
 	// needs is the CPU under which a workload's pods are not ready.
 	needs func(workload int) int64
+	// reopens ends a freeze.
+	reopens time.Time
 	// widths has the number of workloads touched, each time that it grew.
 	widths []int
 }
 
+func policyOf(vertical snugv1.Vertical) *policy.SizingPolicy {
+	return policy.OfPolicy(&snugv1.SizingPolicy{Spec: snugv1.SizingPolicySpec{Vertical: &vertical}})
+}
+
 func newRollout(workloads int, needs func(int) int64) *rollout {
-	object := &snugv1.ClusterSizingPolicy{}
-	object.Spec.Vertical = &snugv1.Vertical{Mode: snugv1.ModeInPlace}
-	r := &rollout{policy: policy.OfPolicy(object), needs: needs}
+	r := &rollout{policy: policyOf(snugv1.Vertical{Mode: snugv1.ModeInPlace}), needs: needs}
 	for range workloads {
 		r.workloads = append(r.workloads, newFleet(snugv1.ModeInPlace, 2, oversized()))
 	}
@@ -41,6 +46,10 @@ func (r *rollout) run(minutes int) {
 		tallies := plan.NewTallies(waves, r.workloads[0].Settle, r.workloads[0].Now)
 		for i, w := range r.workloads {
 			w.Rollout = &plan.Rollout{Policy: r.policy, Others: tallies.Without(waves[i], []*policy.SizingPolicy{r.policy})[plan.RolloutOf(r.policy)]}
+			w.Closed = nil
+			if w.Now.Before(r.reopens) {
+				w.Closed, w.Rollout.Reopens = freeze(), r.reopens
+			}
 			w.run(1)
 			tallies.Replace(waves[i], w.State.Wave)
 			for _, pod := range w.Pods {
@@ -110,15 +119,61 @@ func TestAStoredStopOutlastsItsRollbacks(t *testing.T) {
 	r.workloads[4].expect(t, "", "0 Resize 2 to 900m")
 }
 
-func TestATrialThatMakesNoHeadwayGivesUpItsPlace(t *testing.T) {
-	r := newRollout(10, func(int) int64 { return 0 })
-	for _, w := range r.workloads[:3] {
+func TestSizesThatWaitForANewPodSpreadOnlyWithProof(t *testing.T) {
+	r := newRollout(20, func(int) int64 { return 0 })
+	for _, w := range r.workloads[:10] {
 		w.Policy.Mode = snugv1.ModeInitial
 	}
+	lowered := func(w *fleet) bool {
+		return w.Policy.Mode == snugv1.ModeInitial && w.newPod().Containers[0].Spec != oversized()
+	}
+	r.run(1)
+	if r.count(lowered) != 3 || r.widths[0] != 3 {
+		t.Errorf("%d wait for a new pod, and %v resize", r.count(lowered), r.widths)
+	}
+	r.workloads = r.workloads[:10]
+	r.run(48 * 60)
+	if r.count(lowered) != 3 {
+		t.Errorf("after two days with no new pod, %d would start smaller", r.count(lowered))
+	}
+}
+
+func TestTrialsThatStallGiveUpAFewPlaces(t *testing.T) {
+	r := newRollout(20, func(int) int64 { return 0 })
+	for _, w := range r.workloads {
+		w.stall = workload.ResizeInProgress
+	}
 	r.run(59)
-	before := len(r.workloads[3].log)
-	r.run(2)
-	if before != 0 || len(r.workloads[3].log) == 0 || len(r.workloads[6].log) != 0 {
-		t.Errorf("the waves reached %v after %s", r.widths, time.Hour)
+	if fmt.Sprint(r.widths) != "[3]" {
+		t.Errorf("the waves reached %v within the hour", r.widths)
+	}
+	r.run(24 * 60)
+	if fmt.Sprint(r.widths) != "[3 6 9]" {
+		t.Errorf("the waves reached %v", r.widths)
+	}
+}
+
+func TestATrialKeepsItsPlaceThroughAClosedTime(t *testing.T) {
+	r := newRollout(20, func(int) int64 { return 0 })
+	r.run(5)
+	r.reopens = r.workloads[0].Now.Add(12 * time.Hour)
+	r.run(12 * 60)
+	slices.Reverse(r.workloads)
+	r.run(5)
+	if fmt.Sprint(r.widths) != "[3]" {
+		t.Errorf("the waves reached %v", r.widths)
+	}
+}
+
+func TestAnEditStartsSmallAgain(t *testing.T) {
+	r := newRollout(30, func(int) int64 { return 150 })
+	r.run(6 * 60)
+	r.policy = policyOf(snugv1.Vertical{Mode: snugv1.ModeInPlace, Strategy: snugv1.StrategySteady})
+	for _, w := range r.workloads {
+		w.recommend(100, 200, "")
+	}
+	r.run(60)
+	if r.holding(plan.RolledBack) != 3 || r.holding(plan.TooManyRollbacks) != 27 {
+		t.Errorf("%d were rolled back", r.holding(plan.RolledBack))
 	}
 }

@@ -36,7 +36,7 @@ func (c *Census) Add(p *policy.SizingPolicy, w Selected) {
 	c.counts.Selected++
 	// A policy answers for what it sizes, and for what its guardrails stop.
 	i := slices.IndexFunc(w.Holds, func(h plan.Hold) bool {
-		return w.Sized && !h.Reason.Routine() && !h.Reason.Waiting() || h.Reason == plan.InvalidPolicy || h.Reason == plan.PolicyConflict
+		return w.Sized && !h.Reason.Routine() && !h.Reason.Waiting() || h.Reason.Unanswered()
 	})
 	switch {
 	case i >= 0:
@@ -100,7 +100,10 @@ func (f *PolicyFindings) waves(resume string, present snugv1.WavesStatus) snugv1
 	waves := snugv1.WavesStatus{Stopped: present.Stopped, ResumedAt: present.ResumedAt, ResumedWith: present.ResumedWith}
 	if t := f.Tally; t != nil {
 		waves.Width, waves.OnTrial, waves.Proven, waves.RolledBack = int32(t.Width()), int32(t.OnTrial), int32(t.Proven), int32(t.RolledBack)
-		waves.Stopped = cmp.Or(waves.Stopped, t.Tripped())
+		waves.AwaitingNewPod, waves.Stalled = int32(t.Parked), int32(t.Stalled)
+		if !t.Predates(f.Policy) {
+			waves.Stopped = cmp.Or(waves.Stopped, t.Tripped())
+		}
 	}
 	if resume != "" && resume != present.ResumedWith {
 		// The API keeps whole seconds, and a rollback within this one is dealt with too.
@@ -141,5 +144,5 @@ func nextWindow(closed *policy.Closed) *metav1.Time {
 	if closed == nil || closed.Until.IsZero() {
 		return nil
 	}
-	return new(metav1.NewTime(closed.Until))
+	return new(metav1.NewTime(closed.Until.Truncate(time.Second))) // as the API server keeps it
 }

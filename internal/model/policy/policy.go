@@ -26,6 +26,8 @@ type Policy struct {
 	// Only lists requirements that a change must all meet to disrupt a pod.
 	Only       []Direction
 	Containers map[string]Rules
+	// InDoubt is true where a guardrail may be missing. A new pod then gets the applied target, and no new bound or boost.
+	InDoubt bool
 }
 
 const defaultMinReplicas = 2

@@ -2,6 +2,8 @@ package policy
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	snugv1 "github.com/snug-k8s/snug/api/v1"
 	"github.com/snug-k8s/snug/internal/model/workload"
@@ -22,6 +25,8 @@ type SizingPolicy struct {
 	Binding
 	UID        types.UID
 	Generation int64
+	// Revision changes with what the policy selects and the sizes that it allows, and not with its times.
+	Revision string
 	// Namespace is empty for a ClusterSizingPolicy, and for a manifest that leaves it open.
 	Namespace string
 	// Sizes is false for a policy that only guards.
@@ -42,7 +47,7 @@ func OfPolicy(object snugv1.PolicyObject) *SizingPolicy {
 	spec, waves := object.PolicySpec(), object.PolicyStatus().Waves
 	p := &SizingPolicy{
 		Binding: Binding{Origin: FromClusterSizingPolicy, Name: object.GetName(), Created: object.GetCreationTimestamp().Time, Priority: spec.Priority, Policy: Default()},
-		UID:     object.GetUID(), Generation: object.GetGeneration(), Sizes: spec.Vertical != nil, kinds: spec.Kinds, Stopped: waves.Stopped,
+		UID:     object.GetUID(), Generation: object.GetGeneration(), Sizes: spec.Vertical != nil, Revision: revisionOf(spec), kinds: spec.Kinds, Stopped: waves.Stopped,
 	}
 	if _, namespaced := object.(*snugv1.SizingPolicy); namespaced {
 		p.Origin, p.Namespace = FromSizingPolicy, object.GetNamespace()
@@ -61,6 +66,13 @@ func OfPolicy(object snugv1.PolicyObject) *SizingPolicy {
 	}
 	p.Invalid = oneLine(errors.Join(faults[:]...))
 	return p
+}
+
+func revisionOf(spec snugv1.ClusterSizingPolicySpec) string {
+	guardrails := ptr.Deref(spec.Guardrails, snugv1.Guardrails{})
+	spec.Guardrails = &snugv1.Guardrails{Containers: guardrails.Containers, MinChange: guardrails.MinChange}
+	encoded, _ := json.Marshal(spec) // plain data always encodes
+	return fmt.Sprintf("%.5x", sha256.Sum256(encoded))
 }
 
 // selectorOf gives a selector of everything in place of one that can't be read, so that its workloads are held.

@@ -10,6 +10,7 @@ import (
 	"github.com/snug-k8s/snug/internal/gitops/check"
 	"github.com/snug-k8s/snug/internal/gitops/manifest"
 	"github.com/snug-k8s/snug/internal/model/compute"
+	"github.com/snug-k8s/snug/internal/model/policy"
 	"github.com/snug-k8s/snug/internal/model/workload"
 )
 
@@ -86,6 +87,11 @@ func (c *Container) WorthOver(size compute.Size) compute.Size {
 // NoteManifests adds what reading the manifests had to say, and which containers they lack.
 func (r *Result) NoteManifests(manifests *manifest.Set) {
 	r.Notes, r.policies = append(r.Notes, manifests.Notes()...), check.Policies(manifests.Objects())
+	for _, p := range r.policies {
+		if p.Origin == policy.FromSizingPolicy && p.Namespace == "" {
+			r.Notes = append(r.Notes, p.String()+" names no namespace, so it counts in every one that is scanned: give -n to see it in one")
+		}
+	}
 	// Policies alone are given for a preview, and are not meant to define any container.
 	if len(r.policies) > 0 && !slices.ContainsFunc(r.Workloads, (*Workload).isDefined) {
 		return

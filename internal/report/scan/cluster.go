@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/snug-k8s/snug/internal/engine"
 
@@ -46,6 +47,7 @@ func (o *Options) InCluster(ctx context.Context, view *kube.View, from Sources) 
 			found.Pods = []*workload.Pod{found.LastRun}
 		}
 		s := subject{Snapshot: view.Snapshot(found), evidence: seen}
+		w.policiesHidden = slices.ContainsFunc(view.Gaps, func(resource string) bool { return strings.HasSuffix(resource, "sizingpolicies."+snugv1.Group) })
 		s.Waves = tallies.Without(seen.Plan.Wave, s.Policies)
 		if slices.Contains(view.Gaps, "horizontalpodautoscalers.autoscaling") {
 			s.doubt = "an HPA may scale it, and you may not list horizontalpodautoscalers"

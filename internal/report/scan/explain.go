@@ -30,6 +30,8 @@ func (w *Workload) Explain() report.Section {
 	}
 	if w.Binding != "" {
 		s.Add("Sized by", "%s, in mode %s", w.Binding, w.Mode)
+	} else if w.policiesHidden {
+		s.Add("Sized by", "nothing that you may list, which leaves out some policies")
 	} else if w.Chain != nil {
 		s.Add("Sized by", "nothing, so the operator leaves it alone")
 	}

@@ -51,8 +51,8 @@ func (s *subject) notePolicies(w *Workload, outcome *engine.Outcome) {
 	if w.Chain != nil {
 		w.Closed = outcome.Closed
 	}
-	if halt := outcome.Halt; halt != nil && (halt.Reason == plan.InvalidPolicy || halt.Reason == plan.PolicyConflict) {
-		s.doubt, w.heldByPolicy = cmp.Or(s.doubt, halt.Message), true
+	if outcome.Unanswered != nil {
+		s.doubt, w.heldByPolicy = cmp.Or(s.doubt, outcome.Unanswered.Message), true
 	}
 }
 

@@ -30,6 +30,8 @@ type Options struct {
 	Least compute.Amounts
 	// Manifests, if not nil, have the say on pods, and on the policies, HPAs and LimitRanges that they hold.
 	Manifests *manifest.Set
+	// StateNamespace is snug's own.
+	StateNamespace string
 	// Cluster names the cluster, where several are scanned.
 	Cluster string
 	// Now is the time from which the age of usage counts.
@@ -92,9 +94,9 @@ type Workload struct {
 	// selectedAs has the kind that policies went by.
 	selectedAs workload.Ref
 	// selectedBy and sizedBy are the full names of policies.
-	selectedBy   []string
-	sizedBy      string
-	heldByPolicy bool
+	selectedBy                   []string
+	sizedBy                      string
+	heldByPolicy, policiesHidden bool
 }
 
 // Container is a goal with what it came from.

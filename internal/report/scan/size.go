@@ -37,6 +37,7 @@ func (o *Options) size(w *Workload, s *subject, files *files) *engine.Outcome {
 	asWritten := guessOrigins(w.Name, model, known)
 	if files != nil {
 		files.guard(w, s, o.Now)
+		s.Subject.InStateNamespace = w.Namespace == o.StateNamespace
 		model = files.podOf(w, model, s.Constraints(model).Default, asWritten)
 		// A quota is about the pods that run, not about what a file says.
 		s.Namespace.Quotas, s.Pods = nil, nil
