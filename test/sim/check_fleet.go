@@ -21,9 +21,6 @@ type trial struct {
 	parked, passedAStep bool
 }
 
-// longAgo is the start of a trial that no longer takes a place.
-func longAgo() time.Time { return time.Unix(0, 0) }
-
 func (w *world) checkGuardrails(a *app, p *pod, from, to *corev1.PodSpec) {
 	if w.fleet == nil {
 		return
@@ -91,6 +88,9 @@ func (w *world) checkShrinkIsAllowed(a *app, parked bool) {
 	if a.audit.trial.started.IsZero() {
 		a.audit.trial.started, a.audit.trial.parked = w.now, parked
 		w.Trials++
+		if w.now.Sub(a.audit.trial.rolledBack) < 23*time.Hour {
+			rolledBack-- // it has kept its place
+		}
 		if onTrial+rolledBack >= max(plan.FirstWave, passed) {
 			w.fail(WavesHold, "%s starts to shrink with %d on trial, %d rolled back and %d past a step", a.name, onTrial, rolledBack, passed)
 		}
@@ -109,7 +109,7 @@ func (w *world) checkPlanUnderFleet(a *app, was, is *plan.State) {
 	switch t := &a.audit.trial; {
 	case w.fleet == nil:
 	case is.Backoff.Count > was.Backoff.Count && a.ByPolicy:
-		*t = trial{started: longAgo(), rolledBack: w.now}
+		*t = trial{rolledBack: w.now}
 	case was.Step != nil && !was.Step.Tried.IsZero() && (is.Step == nil || is.Step.Tried.IsZero()):
 		t.passedAStep = a.ByPolicy
 	}

@@ -251,7 +251,7 @@ func (w *world) setRecord(a *app, object *snugv1.WorkloadRecord) {
 		stored = decode(object)
 		a.audit.stored = stored.Record.Plan
 	} else {
-		a.audit.trial = trial{started: longAgo()}
+		a.audit.trial = trial{started: time.Unix(0, 0)} // it takes no place now
 	}
 	w.view.recordChanged(a.key(), stored)
 }

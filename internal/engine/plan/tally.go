@@ -42,7 +42,7 @@ func (t *Tally) count(w Wave, times int) {
 		t.RolledBack += times
 	case w.Proven:
 		t.Proven += times
-	case idle >= unprovenMemory, !w.Advanced.After(w.RolledBack):
+	case !w.joined(), idle >= unprovenMemory:
 	case w.Parked:
 		t.Parked += times
 	case idle >= trialPatience*t.settle:

@@ -14,7 +14,7 @@ import (
 type Wave struct {
 	Rollout RolloutID `json:"rollout"`
 	// Advanced is when the workload joined, or last made headway. Through a closed time, it is when that ends.
-	Advanced time.Time `json:"advanced"`
+	Advanced time.Time `json:"advanced,omitzero"`
 	// Parked is true while only a new pod can try the step.
 	Parked bool `json:"parked,omitempty"`
 	// Passed is true once the workload has come through a step, and Proven once no step was left.
@@ -22,6 +22,9 @@ type Wave struct {
 	Proven     bool      `json:"proven,omitempty"`
 	RolledBack time.Time `json:"rolledBack,omitzero"`
 }
+
+// joined is false before the first shrink, and again after one was taken back.
+func (w Wave) joined() bool { return !w.Advanced.IsZero() }
 
 // RolloutID names one revision of a policy. What the last one has proven says little of a lower min or another mode.
 type RolloutID string
@@ -60,9 +63,9 @@ func (p *planner) stoppedHold() *Hold {
 	return nil
 }
 
-// waveHold keeps a workload from its first shrink while the wave is full.
+// waveHold keeps a workload from joining while the wave is full.
 func (p *planner) waveHold(parked bool) *Hold {
-	if p.Rollout == nil || p.State.Wave.Rollout != "" || p.Rollout.Others.hasRoom(parked) {
+	if p.Rollout == nil || p.State.Wave.joined() || p.Rollout.Others.hasRoom(parked) {
 		return nil
 	}
 	return Holdf(WaitingForWave, "%s shrinks a few workloads at a time, and more as they stay healthy", p.Rollout.Policy)
@@ -76,28 +79,27 @@ func (p *planner) leaveOldWave() {
 }
 
 func (p *planner) joinWave(parked bool) {
-	if p.Rollout != nil && p.State.Wave.Rollout == "" {
-		p.State.Wave = Wave{Rollout: RolloutOf(p.Rollout.Policy), Advanced: p.Now, Parked: parked}
+	if wave := &p.State.Wave; p.Rollout != nil && !wave.joined() {
+		wave.Rollout, wave.Advanced, wave.Parked = RolloutOf(p.Rollout.Policy), p.Now, parked
 	}
 }
 
 func (p *planner) noteShrink() {
 	p.joinWave(false)
-	if wave := &p.State.Wave; wave.Rollout != "" {
+	if wave := &p.State.Wave; wave.joined() {
 		wave.Advanced, wave.Parked = p.Now, false
 	}
 }
 
 func (p *planner) noteStepPassed() {
-	if wave := &p.State.Wave; wave.Rollout != "" {
+	if wave := &p.State.Wave; wave.joined() {
 		wave.Advanced, wave.Passed = p.Now, true
 	}
 }
 
 func (p *planner) noteRollback() {
-	p.joinWave(false)
-	if wave := &p.State.Wave; wave.Rollout != "" {
-		*wave = Wave{Rollout: wave.Rollout, Advanced: p.Now, RolledBack: p.Now}
+	if p.Rollout != nil {
+		p.State.Wave = Wave{Rollout: RolloutOf(p.Rollout.Policy), RolledBack: p.Now}
 	}
 }
 
@@ -105,10 +107,10 @@ func (p *planner) noteRollback() {
 // it may bear half its size and not a quarter.
 func (p *planner) followWave(goal Targets) {
 	wave, step := &p.State.Wave, p.State.Step
-	if wave.Rollout == "" || wave.Proven {
+	if !wave.joined() || wave.Proven {
 		return
 	}
-	switch onTrial := !wave.Parked && wave.Advanced.After(wave.RolledBack) && !p.passed(wave.Advanced, trialPatience*p.Settle); {
+	switch onTrial := !wave.Parked && !p.passed(wave.Advanced, trialPatience*p.Settle); {
 	case onTrial && !p.Rollout.Reopens.IsZero():
 		wave.Advanced = p.Rollout.Reopens
 	case wave.Advanced.After(p.Now):
