@@ -71,8 +71,8 @@ func GeneratedSpec(namespace metav1.Object, owners []workload.Link) (vpav1.Verti
 	for _, name := range ExcludedContainers(owners) {
 		spec.ResourcePolicy = cmp.Or(spec.ResourcePolicy, &vpav1.PodResourcePolicy{})
 		off := vpav1.ContainerResourcePolicy{ContainerName: name, Mode: new(vpav1.ContainerScalingModeOff)}
-		others := slices.DeleteFunc(spec.ResourcePolicy.ContainerPolicies, func(c vpav1.ContainerResourcePolicy) bool { return c.ContainerName == name })
-		spec.ResourcePolicy.ContainerPolicies = append(others, off)
+		named := func(c vpav1.ContainerResourcePolicy) bool { return c.ContainerName == name }
+		spec.ResourcePolicy.ContainerPolicies = append(slices.DeleteFunc(spec.ResourcePolicy.ContainerPolicies, named), off)
 	}
 	if text, set := setting("vpa-min-replicas", namespace, owners); set {
 		if replicas, err := strconv.ParseInt(text, 10, 32); err == nil && replicas > 0 {

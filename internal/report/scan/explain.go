@@ -28,11 +28,12 @@ func (w *Workload) Explain() report.Section {
 			s.Add("Source", "%s", source.Ref)
 		}
 	}
-	if w.Binding != "" {
+	switch {
+	case w.Binding != "":
 		s.Add("Sized by", "%s, in mode %s", w.Binding, w.Mode)
-	} else if w.policiesHidden {
+	case w.policiesHidden:
 		s.Add("Sized by", "nothing that you may list, which leaves out some policies")
-	} else if w.Chain != nil {
+	case w.Chain != nil:
 		s.Add("Sized by", "nothing, so the operator leaves it alone")
 	}
 	for _, guardrail := range w.Guardrails {
