@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -86,8 +85,11 @@ func (s *Snapshot) policyHold(c Control, state *plan.State) *plan.Hold {
 	case len(c.Guardrails) < 2:
 		return nil
 	}
-	// Between the runs of a CronJob there is no pod, and the stored template stands for one.
-	pod := cmp.Or(s.NewPod, (&plan.Workload{Pods: s.Pods, State: *state}).Model())
+	pod := s.NewPod
+	if pod == nil {
+		// Between the runs of a CronJob there is no pod, and the stored template stands for one.
+		pod = (&plan.Workload{Pods: s.Pods, State: *state}).Model()
+	}
 	for _, container := range pod.Containers {
 		if conflict := c.Guardrails.Conflict(container.Name); conflict != "" && container.Role != workload.Init {
 			return plan.Holdf(plan.PolicyConflict, "nothing changes, since no size suits container %s: %s", container.Name, conflict)

@@ -51,13 +51,14 @@ func (v *View) watchPolicies(ctx context.Context) error {
 	ofNamespaces := v.custom(snugv1.GroupVersion().WithResource("sizingpolicies"), v.options.Namespace, policyReader(&snugv1.SizingPolicy{}))
 	ofCluster.handler, ofNamespaces.handler = wake, wake
 	errs := []error{v.watchOnceServed(ctx, &v.clusterPolicies, ofCluster), v.watchOnceServed(ctx, &v.policies, ofNamespaces)}
-	switch err := errors.Join(errs...); {
+	err := errors.Join(errs...)
+	switch {
 	case err == nil:
 		v.policiesDenied.Store(false)
 	case slices.ContainsFunc(errs, apierrors.IsForbidden):
 		v.policiesDenied.Store(true)
 	}
-	return errors.Join(errs...)
+	return err
 }
 
 func resumeOf(object client.Object) string { return object.GetAnnotations()[snugv1.ResumeAnnotation] }

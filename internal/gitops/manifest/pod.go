@@ -20,8 +20,15 @@ type Pod struct {
 	Template bool
 	// Unread says, by container and resource, why a request and its limit are left out.
 	Unread map[string][2]error
-	// Source is the metadata of the object that defines the pod, or nil.
-	Source metav1.Object
+}
+
+// SourceOf is the metadata of the object that defines a workload's pod, or nil.
+func (s *Set) SourceOf(owners []workload.Ref) metav1.Object {
+	objects := s.sourcesOf(owners)
+	if len(objects) == 0 {
+		return nil
+	}
+	return objects[len(objects)-1].content
 }
 
 // Pod reads a workload's pod. It has the containers of a pod template, and those of the named ones that the manifests define.
@@ -34,7 +41,6 @@ func (s *Set) podWith(owners []workload.Ref, containers []string, edited func(va
 	pod, objects := Pod{Pod: &corev1.Pod{}, Unread: map[string][2]error{}}, s.sourcesOf(owners)
 	var names []string
 	for _, o := range objects {
-		pod.Source = o.content
 		for _, path := range s.table.templatePaths(o.Ref) {
 			spec, listed := path.listed(o.cursor)
 			names = append(names, listed...)

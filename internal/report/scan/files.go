@@ -139,7 +139,7 @@ func differ(a, b check.Safeguard) bool {
 
 // generatedBinding is that of the VPA which Goldilocks' labels ask for, or nil.
 func (f *files) generatedBinding(w *Workload) *policy.Binding {
-	namespace, owners := f.namespaces[w.Namespace], []workload.Link{{Ref: w.Ref, Object: f.Pod(w.Owners(), nil).Source}}
+	namespace, owners := f.namespaces[w.Namespace], []workload.Link{{Ref: w.Ref, Object: f.SourceOf(w.Owners())}}
 	if namespace == nil && w.Chain != nil {
 		return nil // the cluster knows the namespace's settings, and has the VPA
 	}

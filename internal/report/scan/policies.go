@@ -19,7 +19,7 @@ func (f *files) applyPolicies(w *Workload, s *subject, now time.Time) {
 	if w.Chain == nil {
 		// A usage file may leave the kind to the manifests.
 		ref := f.OwnersOf(w.Owners())[0]
-		s.Subject = policy.Subject{Ref: ref, Labels: policy.LabelsOf(f.Pod(w.Owners(), nil).Source), ShortLived: ref.Kind == "Job"}
+		s.Subject = policy.Subject{Ref: ref, Labels: policy.LabelsOf(f.SourceOf(w.Owners())), ShortLived: ref.Kind == "Job"}
 	}
 	if namespace := f.namespaces[w.Namespace]; namespace != nil {
 		s.Subject.NamespaceLabels = labels.Merge(s.Subject.NamespaceLabels, namespace.GetLabels())

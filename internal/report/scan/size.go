@@ -77,7 +77,7 @@ func (o *Options) size(w *Workload, s *subject, files *files) *engine.Outcome {
 func (w *Workload) excludedContainers(files *files) []string {
 	var owners []workload.Link
 	if files != nil {
-		owners = append(owners, workload.Link{Object: files.Pod(w.Owners(), nil).Source})
+		owners = append(owners, workload.Link{Object: files.SourceOf(w.Owners())})
 	}
 	if w.Chain != nil {
 		owners = append(owners, w.Chain.FromWorkload()...)
